@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(halotile VERSION 0.1.0 LANGUAGES CXX)
+
+option(HALOTILE_CUDA "Build the GPU code when nvcc is found" ON)
+option(HALOTILE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Cuda.cmake)
+
+# Both devices must round alike, so a multiply and an add fuse only where the source says so.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(kernels)
+add_subdirectory(lib)
+add_subdirectory(cli)
+add_subdirectory(images)
+add_subdirectory(tests/bench)
+if(HALOTILE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,24 @@
+# Enables CUDA where it is wanted and found, and sets HALOTILE_WITH_CUDA.
+set(HALOTILE_WITH_CUDA OFF)
+if(NOT HALOTILE_CUDA)
+  message(STATUS "halotile: CPU-only build (HALOTILE_CUDA is off)")
+  return()
+endif()
+
+find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "halotile: CPU-only build (nvcc was not found)")
+  return()
+endif()
+
+# Machine code runs on later GPUs of its major version; newer majors compile the PTX of 90.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)
+set(HALOTILE_WITH_CUDA ON)
+message(STATUS "halotile: GPU code for ${CMAKE_CUDA_ARCHITECTURES}, CUDA ${CUDAToolkit_VERSION}")

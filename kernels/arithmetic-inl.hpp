@@ -1,0 +1,72 @@
+// The filters' arithmetic, written once for both devices.
+//
+// It has no include guard: each SIMD target and the GPU include it inside their own namespace, after
+// kernels/plan.hpp and <limits>, with HALOTILE_MATH defined as their function attributes and with
+// Highway's operations in scope. `d` describes the lanes of V; on the GPU, V is one number.
+
+/// A floating-point sum as the value that it stands for.
+template <class D, class V, class Sum>
+HALOTILE_MATH V finished(D d, V sum, const Scaling<Sum>& how) {
+  const V value = how.divisor == 1 ? MulAdd(sum, Set(d, how.scale), Set(d, how.offset))
+                                   : Add(Div(sum, Set(d, how.divisor)), Set(d, how.offset));
+  return how.half_up ? Floor(Add(value, Set(d, Sum{0.5}))) : value;
+}
+
+/// A fixed-point sum as the nearest integer, ties to even.
+template <class D, class V>
+HALOTILE_MATH V finished(D d, V sum, const Scaling<std::int32_t>& how) {
+  const V exact = Add(sum, Set(d, how.offset));
+  const V odd = And(ShiftRightSame(exact, how.shift), Set(d, how.parity));
+  return ShiftRightSame(Add(Add(exact, Set(d, how.below_half)), odd), how.shift);
+}
+
+template <class D, class V>
+HALOTILE_MATH V saturated(D d, V value, Type type) {
+  using Lane = TFromD<D>;
+  return Min(Max(value, Set(d, static_cast<Lane>(lowest_of(type)))),
+             Set(d, static_cast<Lane>(highest_of(type))));
+}
+
+/// The level of an integer `type` nearest to a floating-point value, ties to even; NaN gives 0.
+template <class D, class V>
+HALOTILE_MATH V nearest_level(D d, V value, Type type) {
+  return Round(saturated(d, IfThenZeroElse(IsNaN(value), value), type));
+}
+
+/// Devices differ in the NaNs that they produce, so one is stored for all.
+template <class D, class V>
+HALOTILE_MATH V with_one_nan(D d, V value) {
+  return IfThenElse(IsNaN(value), Set(d, std::numeric_limits<float>::quiet_NaN()), value);
+}
+
+template <class V>
+HALOTILE_MATH V magnitude(V x, V y) {
+  return Sqrt(MulAdd(x, x, Mul(y, y)));
+}
+
+/// In f32. Scaling the difference, not each image, leaves flat areas exactly as they are.
+template <class D, class V>
+HALOTILE_MATH V sharpened(D d, V source, V blurred, const Sharpening& how) {
+  const V detail = Sub(source, blurred);
+  return IfThenElse(Lt(Abs(detail), Set(d, how.threshold)), source,
+                    MulAdd(detail, Set(d, how.amount), source));
+}
+
+/// In f32.
+template <class D, class V>
+HALOTILE_MATH V rescaled(D d, V value, const Rescale& how) {
+  const V scaled = MulAdd(value, Set(d, how.scale), Set(d, how.offset));
+  return how.absolute ? Abs(scaled) : scaled;
+}
+
+/// Rec. 601 luma of integer samples in i32, with OpenCV's 15-bit weights.
+template <class D, class V>
+HALOTILE_MATH V integer_luma(D d, V red, V green, V blue) {
+  const V sum = Add(Add(Mul(red, Set(d, 9798)), Mul(green, Set(d, 19235))), Mul(blue, Set(d, 3735)));
+  return ShiftRightSame(Add(sum, Set(d, 1 << 14)), 15);
+}
+
+template <class D, class V>
+HALOTILE_MATH V float_luma(D d, V red, V green, V blue) {
+  return MulAdd(red, Set(d, 0.299F), MulAdd(green, Set(d, 0.587F), Mul(blue, Set(d, 0.114F))));
+}

@@ -1,0 +1,13 @@
+add_library(halotile STATIC)
+add_library(halotile::halotile ALIAS halotile)
+target_compile_features(halotile PUBLIC cxx_std_20)
+target_include_directories(halotile PUBLIC include ../kernels/include)
+target_link_libraries(halotile PRIVATE halotile_plan halotile_cpu fmt::fmt Threads::Threads)
+
+add_subdirectory(frames)
+add_subdirectory(filters)
+add_subdirectory(registry)
+add_subdirectory(pipeline)
+add_subdirectory(gpu)
+add_subdirectory(io)
+add_subdirectory(opencv)

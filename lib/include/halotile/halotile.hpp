@@ -1,0 +1,11 @@
+// The whole library. read() and write() need halotile::io at link time.
+#pragma once
+
+#include "halotile/device.hpp"
+#include "halotile/error.hpp"
+#include "halotile/filters.hpp"
+#include "halotile/frame.hpp"
+#include "halotile/io.hpp"
+#include "halotile/pipeline.hpp"
+#include "halotile/registry.hpp"
+#include "halotile/view.hpp"

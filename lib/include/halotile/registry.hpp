@@ -1,0 +1,56 @@
+// One description of each filter. The command line, help, validation, docs and tests are driven by it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "halotile/filters.hpp"
+
+namespace halotile {
+
+struct ParameterInfo {
+  std::string name;           ///< The key on the command line.
+  std::string placeholder;    ///< "SIGMA", "x|y"; empty for a flag.
+  std::string summary;
+  std::string rule;           ///< What it may be: "from 0 to 500".
+  std::string default_value;  ///< Empty where it is required or has none.
+  bool main = false;          ///< Written first and without its key.
+  bool required = false;
+};
+
+struct FilterInfo {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::string summary;
+  std::string opencv;  ///< OpenCV's counterpart.
+  std::string output;  ///< The output's type and channels, in words.
+  std::vector<ParameterInfo> parameters;
+  std::vector<std::string> examples;  ///< Arguments that parse_step takes; "" for none.
+
+  /// Whether the step is followed by an argument on the command line.
+  bool takes_argument() const;
+  /// As in "--gaussian SIGMA[,size=SIZE][,sigma-y=S]".
+  std::string usage() const;
+};
+
+std::span<const FilterInfo> filters();
+/// By name or alias; nullptr if there is none.
+const FilterInfo* find_filter(std::string_view name);
+const FilterInfo& info_of(const Step& step);
+
+/// From the command line's syntax: parse_step("gaussian", "2,size=5"). A step without `border=` takes
+/// `border`. Throws InvalidArgument, or FileError for a kernel file that cannot be read.
+Step parse_step(std::string_view name, std::string_view argument, const Border& border = {});
+/// "reflect101", "constant:255" and so on. Throws InvalidArgument.
+Border parse_border(std::string_view text);
+
+/// The step in the command line's syntax, without defaults: "gaussian 2,size=5".
+std::string to_string(const Step& step);
+std::string to_string(const Border& border);
+
+/// Throws InvalidArgument or LimitExceeded with the parameter, its value, the rule and a way forward.
+void validate(const Step& step);
+
+}  // namespace halotile
