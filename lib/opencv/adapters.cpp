@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include <opencv2/core.hpp>
+
+#include "halotile/error.hpp"
+#include "halotile/opencv.hpp"
+
+namespace halotile::opencv {
+namespace {
+
+Type type_of(const cv::Mat& mat) {
+  for (const Type type : {Type::u8, Type::u16, Type::s16, Type::f32}) {
+    if (depth_of(type) == mat.depth()) return type;
+  }
+  throw InvalidArgument(
+      fmt::format("the cv::Mat is {}, but its depth must be CV_8U, CV_16U, CV_16S or CV_32F. Use convertTo.",
+                  cv::typeToString(mat.type())));
+}
+
+}  // namespace
+
+int depth_of(Type type) {
+  return type == Type::u8 ? CV_8U : type == Type::u16 ? CV_16U : type == Type::s16 ? CV_16S : CV_32F;
+}
+
+cv::Mat as_mat(const ConstView& view) {
+  const Shape& shape = view.shape;
+  if (view.memory == Memory::device) {
+    throw InvalidArgument("the view is in device memory, which a cv::Mat cannot hold. Use Frame::copy_of.");
+  }
+  const int sample = size_of(shape.type);
+  if (!view.interleaved() || view.row_stride < shape.row_bytes() || view.row_stride % sample != 0 ||
+      reinterpret_cast<std::uintptr_t>(view.data) % sample != 0) {
+    throw InvalidArgument(fmt::format(
+        "the view's row, pixel and channel strides are {}, {} and {}, but a cv::Mat needs interleaved rows "
+        "of aligned samples, from the top down. Use Frame::copy_of.",
+        view.row_stride, view.pixel_stride, view.channel_stride));
+  }
+  return {shape.height, shape.width, CV_MAKETYPE(depth_of(shape.type), shape.channels),
+          const_cast<std::byte*>(view.data), static_cast<std::size_t>(view.row_stride)};
+}
+
+View as_view(const cv::Mat& mat, ChannelOrder order) {
+  if (mat.dims != 2) {
+    throw InvalidArgument(fmt::format("the cv::Mat has {} dimensions, but an image has 2.", mat.dims));
+  }
+  const Shape shape{mat.cols, mat.rows, mat.channels(), type_of(mat)};
+  validate(shape);
+  View view(mat.data, shape, static_cast<std::ptrdiff_t>(mat.step[0]));
+  view.order = order;
+  return view;
+}
+
+}  // namespace halotile::opencv
