@@ -1,0 +1,1 @@
+target_sources(halotile PRIVATE kernel.cpp kernel_text.cpp registry.cpp syntax.cpp table.cpp text.cpp)
