@@ -70,15 +70,15 @@ struct Sharpening {
 
 /// The separable and stencil shapes. Two terms are both separable or both grids.
 struct Linear {
-  std::vector<Term> terms;
-  Border border;  ///< Its value is one that the input's type holds.
+  std::vector<Term> terms = {};
+  Border border = {};  ///< Its value is one that the input's type holds.
   Accumulator accumulator = Accumulator::f32;
   /// Samples and weights are integers and every partial sum fits the accumulator, so a schedule may sum
   /// in any order and by any exact means.
   bool exact = false;
-  Finish finish;
+  Finish finish = {};
   Combine combine = Combine::none;
-  Sharpening sharpening;
+  Sharpening sharpening = {};
 };
 
 /// Luma of 3 or 4 channels; the first channel of 1 or 2.

@@ -1,0 +1,1 @@
+target_sources(halotile PRIVATE copy.cpp frame.cpp layout.cpp view.cpp)

@@ -1,0 +1,1 @@
+target_sources(halotile PRIVATE absent.cpp)

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "halotile/pixel.hpp"
+
 struct CUstream_st;
 
 namespace halotile {

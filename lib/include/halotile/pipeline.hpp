@@ -91,10 +91,11 @@ class PreparedPipeline {
 
  private:
   friend class Pipeline;
-  PreparedPipeline(std::shared_ptr<const Program> program, const Shape& input);
+  PreparedPipeline(std::shared_ptr<const Program> program, const Shape& input, ChannelOrder order);
 
   std::shared_ptr<const Program> program_;
   Shape input_;
+  ChannelOrder order_;
 };
 
 }  // namespace halotile

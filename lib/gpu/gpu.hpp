@@ -1,0 +1,38 @@
+// All that the rest of the library asks of the GPU. absent.cpp answers in builds without CUDA.
+// Whatever needs a GPU throws DeviceUnavailable where there is none.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "halotile/device.hpp"
+#include "halotile/frame.hpp"
+#include "lib/frames/allocation.hpp"
+#include "lib/pipeline/program.hpp"
+
+namespace halotile::gpu {
+
+/// Fills in the GPUs, or why there are none.
+Devices find_gpus();
+
+/// Whether the library has already paid for a CUDA context.
+bool is_warm();
+
+/// The GPU for a run: the one asked for, else the one that holds the views, else the thread's.
+/// Throws InvalidArgument if a device view is not in that GPU's memory.
+int resolve(int index, const ConstView& in, const ConstView& out);
+
+/// Pinned, device or unified memory.
+Allocation allocate(std::size_t bytes, Memory memory);
+
+/// A device frame on the GPU that holds `view`, with its channel order.
+Frame frame_beside(const ConstView& view, const Shape& shape);
+
+/// Between views that do not overlap; waits.
+void copy(const ConstView& from, const View& to);
+
+void wait_on(int index, Stream stream);
+
+std::unique_ptr<const Program> make_program(const Passes& passes, int index);
+
+}  // namespace halotile::gpu
