@@ -1,0 +1,126 @@
+// Samples into vectors and back, for each SIMD target.
+#if defined(HALOTILE_CPU_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HALOTILE_CPU_LANES_INL
+#undef HALOTILE_CPU_LANES_INL
+#else
+#define HALOTILE_CPU_LANES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "kernels/cpu/rows.hpp"
+#include "kernels/plan.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace halotile::kernels::cpu::HWY_NAMESPACE {
+
+using namespace hwy::HWY_NAMESPACE;
+
+#define HALOTILE_MATH HWY_INLINE
+#include "kernels/arithmetic-inl.hpp"
+#undef HALOTILE_MATH
+
+template <class D>
+inline constexpr int kLanes = static_cast<int>(MaxLanes(D()));
+
+template <class Sample>
+inline constexpr Type kTypeOf = std::is_same_v<Sample, std::uint8_t>    ? Type::u8
+                                : std::is_same_v<Sample, std::uint16_t> ? Type::u16
+                                : std::is_same_v<Sample, std::int16_t>  ? Type::s16
+                                                                        : Type::f32;
+
+/// The same numbers in the lanes of `d`. Integers saturate; a float that becomes an integer is a whole one.
+template <class D, class V>
+HWY_INLINE Vec<D> converted(D d, V value) {
+  using From = TFromV<V>;
+  using To = TFromD<D>;
+  constexpr bool kBothAlike = std::is_floating_point_v<From> == std::is_floating_point_v<To>;
+  if constexpr (std::is_same_v<From, To>) {
+    return value;
+  } else if constexpr (!kBothAlike && !std::is_same_v<From, std::int32_t> &&
+                       !std::is_same_v<To, std::int32_t>) {
+    return converted(d, converted(Rebind<std::int32_t, D>(), value));
+  } else if constexpr (sizeof(From) == sizeof(To)) {
+    return ConvertTo(d, value);
+  } else if constexpr (sizeof(From) < sizeof(To)) {
+    return PromoteTo(d, value);
+  } else if constexpr (std::is_same_v<To, float> && HWY_TARGET >= HWY_EMU128) {
+    // Highway's portable DemoteTo turns infinities into the largest float.
+    std::array<From, kLanes<D>> wide;
+    std::array<To, kLanes<D>> narrow;
+    StoreU(value, Rebind<From, D>(), wide.data());
+    for (int lane = 0; lane < kLanes<D>; ++lane) narrow[lane] = static_cast<To>(wide[lane]);
+    return LoadU(d, narrow.data());
+  } else {
+    return DemoteTo(d, value);
+  }
+}
+
+template <class D, class T>
+HWY_INLINE Vec<D> load_as(D d, const T* from) {
+  return converted(d, LoadU(Rebind<T, D>(), from));
+}
+
+template <class D, class T>
+HWY_INLINE void store_as(D, Vec<D> value, T* to) {
+  StoreU(converted(Rebind<T, D>(), value), Rebind<T, D>(), to);
+}
+
+/// A value as the sample that stands for it: its nearest level, or an f32 with the one NaN.
+template <class Sample, class D>
+HWY_INLINE Vec<Rebind<Sample, D>> as_sample(D d, Vec<D> value) {
+  const Rebind<Sample, D> samples;
+  if constexpr (std::is_same_v<Sample, float>) {
+    return with_one_nan(samples, converted(samples, value));
+  } else if constexpr (std::is_floating_point_v<TFromD<D>>) {
+    return converted(samples, nearest_level(d, value, kTypeOf<Sample>));
+  } else {
+    return converted(samples, saturated(d, value, kTypeOf<Sample>));
+  }
+}
+
+/// Writes `count` outputs, a vector of `d` at a time, each from `kStride` inputs. `map` takes a pointer to
+/// a vector's inputs and its position. Neither row is touched past its end.
+template <int kStride = 1, class D, class In, class Out, class Map>
+HWY_INLINE void map_row(D, const In* in, Out* out, int count, Map map) {
+  const Rebind<Out, D> outputs;
+  if (count < kLanes<D>) {
+    std::array<In, std::size_t{kLanes<D>} * kStride> whole_in{};
+    std::array<Out, kLanes<D>> whole_out;
+    std::memcpy(whole_in.data(), in, sizeof(In) * count * kStride);
+    StoreU(map(whole_in.data(), 0), outputs, whole_out.data());
+    std::memcpy(out, whole_out.data(), sizeof(Out) * count);
+    return;
+  }
+  const std::ptrdiff_t last = count - kLanes<D>;
+  for (std::ptrdiff_t next = 0; next < count; next += kLanes<D>) {
+    const std::ptrdiff_t x = HWY_MIN(next, last);  // The last vector overlaps the one before.
+    StoreU(map(in + x * kStride, x), outputs, out + x);
+  }
+}
+
+template <class Sample, class Lane>
+void widen(const std::byte* samples, int count, Lane* out) {
+  const ScalableTag<Lane> d;
+  map_row(d, reinterpret_cast<const Sample*>(samples), out, count,
+          [d](const Sample* in, std::ptrdiff_t) HWY_ATTR { return load_as(d, in); });
+}
+
+/// Reads the next row of `source` into lanes of another type.
+template <class Lane>
+void read_row(Source& source, Type type, Lane* out) {
+  const auto convert = with_sample_type(type, []<class Sample>(Sample) { return &widen<Sample, Lane>; });
+  for (const Source::Piece& piece : source.next_row()) {
+    if (piece.count > 0) convert(piece.samples, piece.count, out + piece.first);
+  }
+}
+
+}  // namespace halotile::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
