@@ -1,0 +1,3 @@
+find_package(hwy REQUIRED)
+
+halotile_test(cpu SOURCES fenced.cpp passes.cpp schedule_test.cpp twin.cpp LIBRARIES halotile_cpu hwy::hwy)
