@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <opencv2/core.hpp>
 
+#include "halotile/device.hpp"
 #include "halotile/error.hpp"
 #include "halotile/opencv.hpp"
 
@@ -49,6 +51,13 @@ View as_view(const cv::Mat& mat, ChannelOrder order) {
   View view(mat.data, shape, static_cast<std::ptrdiff_t>(mat.step[0]));
   view.order = order;
   return view;
+}
+
+int match_threads(int threads) {
+  const int cores = devices().cpu.threads;
+  const int count = threads > 0 ? std::min(threads, cores) : cores;
+  cv::setNumThreads(count);
+  return count;
 }
 
 }  // namespace halotile::opencv

@@ -1,0 +1,30 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(halotile-bench cases.cpp chart.cpp cpu_rig.cpp json.cpp main.cpp measure.cpp ring.cpp sweep.cpp
+                              table.cpp)
+target_link_libraries(halotile-bench PRIVATE halotile::opencv CLI11::CLI11 fmt::fmt
+                                             nlohmann_json::nlohmann_json)
+if(NOT HALOTILE_WITH_CUDA)
+  return()
+endif()
+
+target_sources(halotile-bench PRIVATE copy_kernel.cu gpu_rig.cpp)
+target_compile_definitions(halotile-bench PRIVATE HALOTILE_BENCH_CUDA)
+target_link_libraries(halotile-bench PRIVATE CUDA::cudart_static)
+
+set(HALOTILE_NPP_ROOT "$ENV{HALOTILE_NPP_ROOT}" CACHE PATH "Holds NPP's include/ and lib/, if the toolkit does not")
+find_path(npp_include nppi_filtering_functions.h HINTS ${HALOTILE_NPP_ROOT}/include ${CUDAToolkit_INCLUDE_DIRS} NO_CACHE)
+find_library(npp_core nppc HINTS ${HALOTILE_NPP_ROOT}/lib ${CUDAToolkit_LIBRARY_DIR} NO_CACHE)
+find_library(npp_filters nppif HINTS ${HALOTILE_NPP_ROOT}/lib ${CUDAToolkit_LIBRARY_DIR} NO_CACHE)
+if(npp_include AND npp_core AND npp_filters)
+  message(STATUS "halotile: NPP, the benchmark's GPU peer, from ${npp_include}")
+  target_sources(halotile-bench PRIVATE npp.cpp)
+  target_include_directories(halotile-bench SYSTEM PRIVATE ${npp_include})
+  target_link_libraries(halotile-bench PRIVATE ${npp_filters} ${npp_core})
+elseif(HALOTILE_NPP_ROOT)
+  message(FATAL_ERROR "HALOTILE_NPP_ROOT is ${HALOTILE_NPP_ROOT}, which lacks NPP's include/ and lib/")
+else()
+  message(STATUS "halotile: the benchmark has no GPU peer (NPP was not found; set HALOTILE_NPP_ROOT)")
+  target_sources(halotile-bench PRIVATE no_npp.cpp)
+endif()

@@ -1,6 +1,7 @@
 // Working beside OpenCV: adapters for cv::Mat, and OpenCV's own result for each step. Link halotile::opencv.
 #pragma once
 
+#include <cstdint>
 #include <opencv2/core/mat.hpp>
 
 #include "halotile/filters.hpp"
@@ -27,5 +28,23 @@ cv::Mat reference(const Step& step, const cv::Mat& in, ChannelOrder order = Chan
 /// The same calls with IPP left as it is, for timing. `out` keeps its memory if it has the result's size
 /// and type; it must not overlap `in`.
 void run(const Step& step, const cv::Mat& in, cv::Mat& out, ChannelOrder order = ChannelOrder::rgb);
+
+/// Gives OpenCV the threads that RunOptions::threads gives halotile, and returns their number.
+int match_threads(int threads);
+
+/// How far apart two images are. NaN equals NaN, and is infinitely far from any number.
+struct Difference {
+  double largest = 0;
+  std::int64_t samples = 0;  ///< Those that differ.
+  double tolerance = 0;
+
+  bool acceptable() const { return largest <= tolerance; }
+};
+
+/// With a tolerance of 0. Throws InvalidArgument unless the two have one size and type.
+Difference difference(const cv::Mat& a, const cv::Mat& b);
+
+/// `result` beside OpenCV's result for the step on `in`, with the step's tolerance. Both views suit as_mat.
+Difference check(const Step& step, const ConstView& in, const ConstView& result);
 
 }  // namespace halotile::opencv

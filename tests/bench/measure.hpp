@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cases.hpp"
+#include "halotile/error.hpp"
+#include "rig.hpp"
+#include "row.hpp"
+
+namespace halotile::bench {
+
+/// The result failed its check, so it was not timed.
+class WrongResult : public Error {
+ public:
+  using Error::Error;
+};
+
+struct Setup {
+  Device device;                 ///< `automatic` takes a GPU if there is one.
+  std::optional<Memory> memory;  ///< The device's own unless given.
+  int threads = 0;
+  bool peer = true;
+};
+
+/// Checks and times cases on one device.
+class Bench {
+ public:
+  /// Throws DeviceUnavailable or InvalidArgument.
+  explicit Bench(const Setup& setup);
+
+  /// Throws WrongResult.
+  Row measure(const Case& run);
+  std::string why_no_peer() const { return rig_->why_no_peer(); }
+
+ private:
+  bool on_gpu() const { return rig_->options().device.kind == Device::Kind::cuda; }
+  void check(const Case& run, const Pipeline& pipeline, const Slot& slot);
+  double median_us(const Call& call, double hopeless_us);
+  std::optional<Peer> fastest(const std::vector<Way>& ways);
+
+  std::unique_ptr<Rig> rig_;
+  Memory memory_;
+  bool with_peer_;
+  Ring ring_;
+  Noise noise_;
+  Buffer result_{Memory::host};
+};
+
+}  // namespace halotile::bench

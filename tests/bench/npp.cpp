@@ -1,0 +1,216 @@
+#include "npp.hpp"
+
+#include <nppi_filtering_functions.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <opencv2/imgproc.hpp>
+#include <utility>
+
+#include "cuda.hpp"
+
+namespace halotile::bench {
+namespace {
+
+constexpr NppiBorderType kBorder = NPP_BORDER_REPLICATE;
+constexpr NppiPoint kOrigin{0, 0};
+constexpr std::array kFixedMasks{NPP_MASK_SIZE_3_X_3,  NPP_MASK_SIZE_5_X_5,   NPP_MASK_SIZE_7_X_7,
+                                 NPP_MASK_SIZE_9_X_9,  NPP_MASK_SIZE_11_X_11, NPP_MASK_SIZE_13_X_13,
+                                 NPP_MASK_SIZE_15_X_15};
+constexpr int kMostDenseTaps = 7;  // Beyond it, a separable filter is never faster as a grid.
+
+// NPP's bordered filters all begin with the same arguments.
+template <class In, class Out, class... Rest>
+using Filter = NppStatus (*)(const In*, int, NppiSize, NppiPoint, Out*, int, NppiSize, Rest...);
+
+template <class Sample>
+struct Functions {
+  template <class... Own>
+  using Of = Filter<Sample, Sample, Own..., NppStreamContext>;
+
+  Of<NppiMaskSize, NppiBorderType> gauss;
+  Of<int, const float*, NppiBorderType> gauss_taps;
+  Of<const float*, int, int, NppiBorderType> row;
+  Of<const float*, int, int, NppiBorderType> column;
+  Of<const float*, NppiSize, NppiPoint, NppiBorderType> grid;
+  Of<NppiSize, NppiPoint, NppiBorderType> box;
+  Of<NppiSize, NppiPoint, NppiBorderType, Npp8u*> box_advanced;
+  NppStatus (*unsharp)(const Sample*, int, NppiPoint, Sample*, int, NppiSize, float, float, float, float,
+                       NppiBorderType, Npp8u*, NppStreamContext);
+};
+
+// NPP spells the type and the channels in each name, and float weights too where samples are integers.
+#define HALOTILE_NPP(name) (channels == 1 ? name##_C1R_Ctx : channels == 3 ? name##_C3R_Ctx : name##_C4R_Ctx)
+#define HALOTILE_NPP_FUNCTIONS(type, weights)                                                          \
+  Functions<Npp##type> {                                                                               \
+    HALOTILE_NPP(nppiFilterGaussBorder_##type), HALOTILE_NPP(nppiFilterGaussAdvancedBorder_##type),    \
+        HALOTILE_NPP(nppiFilterRowBorder##weights##_##type),                                           \
+        HALOTILE_NPP(nppiFilterColumnBorder##weights##_##type),                                        \
+        HALOTILE_NPP(nppiFilterBorder##weights##_##type), HALOTILE_NPP(nppiFilterBoxBorder_##type),    \
+        HALOTILE_NPP(nppiFilterBoxBorderAdvanced_##type), HALOTILE_NPP(nppiFilterUnsharpBorder_##type) \
+  }
+
+NppStreamContext context_of(Stream stream) {
+  NppStreamContext context{};
+  context.hStream = stream;
+  check(cudaGetDevice(&context.nCudaDeviceId), "asking for the GPU");
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, context.nCudaDeviceId), "describing the GPU to NPP");
+    return value;
+  };
+  context.nMultiProcessorCount = attribute(cudaDevAttrMultiProcessorCount);
+  context.nMaxThreadsPerMultiProcessor = attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+  context.nMaxThreadsPerBlock = attribute(cudaDevAttrMaxThreadsPerBlock);
+  context.nSharedMemPerBlock = attribute(cudaDevAttrMaxSharedMemoryPerBlock);
+  context.nCudaDevAttrComputeCapabilityMajor = attribute(cudaDevAttrComputeCapabilityMajor);
+  context.nCudaDevAttrComputeCapabilityMinor = attribute(cudaDevAttrComputeCapabilityMinor);
+  return context;
+}
+
+void require(NppStatus status) {
+  if (status != NPP_SUCCESS) throw Declined();
+}
+
+template <class In, class Out, class... Rest, class... Arguments>
+Call call_of(Filter<In, Out, Rest...> filter, Arguments... arguments) {
+  return [=](const Slot& slot) {
+    const NppiSize size{slot.in.shape.width, slot.in.shape.height};
+    require(filter(slot.in.row<In>(0), static_cast<int>(slot.in.row_stride), size, kOrigin,
+                   slot.out.row<Out>(0), static_cast<int>(slot.out.row_stride), size, arguments...));
+  };
+}
+
+// Collects the ways for a step whose window is `taps` square.
+template <class Sample>
+class Ways {
+ public:
+  Ways(const Functions<Sample>& functions, const Slot& like, int taps, Stream stream, Buffer& scratch)
+      : npp_(functions), like_(like), taps_(taps), context_(context_of(stream)) {
+    // Room for a frame between two passes, or for the box's sums, which have 4 bytes.
+    const Shape& shape = like.in.shape;
+    work_bytes_ = bytes_of({shape.width + taps, shape.height + taps, shape.channels, Type::f32});
+    scratch.reserve(work_bytes_ + kWeightBytes);
+    weights_ = reinterpret_cast<float*>(scratch.data());
+    work_ = reinterpret_cast<Npp8u*>(scratch.data() + kWeightBytes);
+  }
+
+  std::vector<Way> of(const Step& step) && {
+    std::visit([this](const auto& filter) { add(filter); }, step);
+    return std::move(ways_);
+  }
+
+ private:
+  static constexpr std::size_t kWeightBytes = 1 << 20;  // More than the largest grid takes.
+
+  void add(const Gaussian& step) {
+    if (taps_ >= 3 && taps_ <= 15) {  // With weights of its own.
+      add("Gauss", call_of(npp_.gauss, kFixedMasks[taps_ / 2 - 1], kBorder, context_));
+    }
+    add_separable(cv::getGaussianKernel(taps_, step.sigma, CV_32F));
+  }
+
+  void add(const Box& /*step*/) {
+    add_separable(cv::Mat(taps_, 1, CV_32F, cv::Scalar(1.0 / taps_)));
+    if (work_bytes_ <= INT_MAX) {
+      add("BoxAdvanced", call_of(npp_.box_advanced, window(), centre(), kBorder, work_, context_));
+    }
+    add("Box", call_of(npp_.box, window(), centre(), kBorder, context_));
+  }
+
+  void add(const Correlate& step) {
+    if (like_.out.shape == like_.in.shape) add_grid(cv::Mat(step.kernel.weights));
+  }
+
+  void add(const Unsharp& step) {
+    // It is not told where the image ends.
+    if (static_cast<std::size_t>(taps_ * like_.in.row_stride) > Buffer::kGuardBytes) return;
+    const int radius = taps_ / 2;
+    add("Unsharp", [=, unsharp = npp_.unsharp, work = work_, context = context_](const Slot& slot) {
+      const auto pitch = static_cast<int>(slot.in.row_stride);
+      require(unsharp(slot.in.row<Sample>(0), pitch, kOrigin, slot.out.row<Sample>(0), pitch,
+                      {slot.in.shape.width, slot.in.shape.height}, static_cast<float>(radius),
+                      static_cast<float>(step.sigma), static_cast<float>(step.amount), 0, kBorder, work,
+                      context));
+    });
+  }
+
+  void add(const Sobel& step) {
+    const bool first_order = step.derivative == Derivative::x || step.derivative == Derivative::y;
+    const bool gray_to_s16 = like_.out.shape.type == Type::s16 && like_.out.shape.channels == 1;
+    if (!first_order || !gray_to_s16 || step.scale != 1 || (taps_ != 3 && taps_ != 5)) return;
+    const auto sobel = step.derivative == Derivative::x ? nppiFilterSobelVertBorder_8u16s_C1R_Ctx
+                                                        : nppiFilterSobelHorizBorder_8u16s_C1R_Ctx;
+    add("Sobel", call_of(sobel, kFixedMasks[taps_ / 2 - 1], kBorder, context_));
+  }
+
+  template <class OtherStep>
+  void add(const OtherStep& /*step*/) {}
+
+  void add_separable(const cv::Mat& line) {
+    const float* weights = upload(line);
+    const Call across = call_of(npp_.row, weights, taps_, taps_ / 2, kBorder, context_);
+    const Call down = call_of(npp_.column, weights, taps_, taps_ / 2, kBorder, context_);
+    add("Row+Column", [=, between = View(work_, like_.in.shape, 0, Memory::device)](const Slot& slot) {
+      across({slot.in, between});
+      down({between, slot.out});
+    });
+    add("GaussAdvanced", call_of(npp_.gauss_taps, taps_, weights, kBorder, context_));
+    if (taps_ <= kMostDenseTaps) add_grid(line * line.t());
+  }
+
+  void add_grid(const cv::Mat& weights) {
+    add("Filter", call_of(npp_.grid, upload(weights), window(), centre(), kBorder, context_));
+  }
+
+  void add(const std::string& name, Call call) { ways_.push_back({"NPP " + name, std::move(call)}); }
+
+  const float* upload(const cv::Mat_<float>& weights) {
+    check(cudaMemcpy(weights_, weights.data, weights.total() * sizeof(float), cudaMemcpyHostToDevice),
+          "uploading NPP's weights");
+    return std::exchange(weights_, weights_ + cv::alignSize(weights.total(), 64));
+  }
+
+  NppiSize window() const { return {taps_, taps_}; }
+  NppiPoint centre() const { return {taps_ / 2, taps_ / 2}; }
+
+  Functions<Sample> npp_;
+  Slot like_;
+  int taps_;
+  NppStreamContext context_;
+  float* weights_;
+  Npp8u* work_;
+  std::size_t work_bytes_;
+  std::vector<Way> ways_;
+};
+
+// NPP faults unless a pixel of 1, 2 or 4 channels is aligned to its size, and counts bytes in an int.
+bool suits_npp(const View& view, std::size_t offset) {
+  const Shape& shape = view.shape;
+  const std::size_t alignment = shape.channels == 3 ? size_of(shape.type) : shape.pixel_bytes();
+  return shape.channels != 2 && offset % alignment == 0 && bytes_of(shape) <= INT_MAX;
+}
+
+}  // namespace
+
+std::vector<Way> npp_ways(const Pipeline& pipeline, const Slot& like, Stream stream, Buffer& scratch) {
+  const Halo halo = pipeline.halo(like.in.shape);
+  const int taps = halo.left + 1 + halo.right;
+  if (taps != halo.top + 1 + halo.bottom) return {};
+  if (!suits_npp(like.in, like.offset) || !suits_npp(like.out, like.offset)) return {};
+
+  const int channels = like.in.shape.channels;
+  const auto ways = [&](const auto& functions) {
+    return Ways(functions, like, taps, stream, scratch).of(pipeline.steps().front());
+  };
+  const Type type = like.in.shape.type;
+  if (type == Type::u8) return ways(HALOTILE_NPP_FUNCTIONS(8u, 32f));
+  if (type == Type::u16) return ways(HALOTILE_NPP_FUNCTIONS(16u, 32f));
+  if (type == Type::s16) return ways(HALOTILE_NPP_FUNCTIONS(16s, 32f));
+  return ways(HALOTILE_NPP_FUNCTIONS(32f, ));
+}
+
+std::string why_no_npp() { return "no NPP call is known for that step, type or alignment"; }
+
+}  // namespace halotile::bench

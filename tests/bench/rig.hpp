@@ -1,0 +1,55 @@
+// What measuring needs from a device.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "halotile/pipeline.hpp"
+#include "ring.hpp"
+
+namespace halotile::bench {
+
+/// Does, or queues, one frame's work.
+using Call = std::function<void(const Slot&)>;
+
+/// Thrown by a peer's call that does not support the case after all.
+struct Declined : std::exception {};
+
+struct Way {
+  std::string name;
+  Call call;
+};
+
+class Rig {
+ public:
+  virtual ~Rig() = default;
+
+  virtual std::string hardware() const = 0;
+  virtual RunOptions options() const = 0;
+
+  /// Microseconds from the start of `count` calls in a row to the end of their work.
+  virtual double elapsed_us(const Call& call, Ring& ring, int count) = 0;
+  /// How long a batch of calls should be for that clock.
+  virtual double batch_us() const = 0;
+
+  /// What is wrong with `result`, if anything. Both views are packed, in host memory.
+  virtual std::optional<std::string> fault(const Pipeline& pipeline, const ConstView& in,
+                                           const ConstView& result) = 0;
+
+  /// Ways to copy the bytes of slots like this one.
+  virtual std::vector<Way> copies(const Slot& slot) = 0;
+  /// The peer's ways to run the pipeline's one step on slots like this one. Valid until the next call.
+  virtual std::vector<Way> peers(const Pipeline& pipeline, const Slot& slot) = 0;
+  /// Why `peers` may give nothing.
+  virtual std::string why_no_peer() const = 0;
+};
+
+std::unique_ptr<Rig> make_cpu_rig(int threads);
+/// Only in a build with CUDA. `threads` is for the CPU's check of each result.
+std::unique_ptr<Rig> make_gpu_rig(const GpuInfo& gpu, int threads);
+
+}  // namespace halotile::bench

@@ -1,0 +1,72 @@
+// The memory that the benchmark works in.
+#pragma once
+
+#include <cstddef>
+
+#include "halotile/frame.hpp"
+
+namespace halotile::bench {
+
+std::size_t bytes_of(const Shape& shape);
+
+/// Memory of one kind that is kept from row to row.
+class Buffer {
+ public:
+  /// Readable on both sides of the bytes: some NPP filters read outside their image.
+  static constexpr std::size_t kGuardBytes = std::size_t{4} << 20;
+
+  explicit Buffer(Memory memory) : memory_(memory) {}
+
+  /// Growing loses the contents, and returns true.
+  bool reserve(std::size_t bytes);
+  std::byte* data() { return frame_.view().data + kGuardBytes; }
+  /// A packed frame at the start of the buffer, which grows to hold it.
+  View frame(const Shape& shape);
+
+ private:
+  Memory memory_;
+  Frame frame_;
+  std::size_t capacity_ = 0;
+};
+
+/// Random frames in host memory: integers over their whole range, floats from 0 to 1.
+class Noise {
+ public:
+  /// Valid until the next call.
+  ConstView frame(const Shape& shape);
+
+ private:
+  Buffer integers_{Memory::host};
+  Buffer floats_{Memory::host};
+};
+
+/// Packed input and output frames.
+struct Slot {
+  View in;
+  View out;
+  std::size_t offset = 0;  ///< Of both from an aligned address.
+
+  /// What a copy must read and write to move as many bytes as the filter. Both frames have room for it.
+  std::size_t copy_bytes() const { return (bytes_of(in.shape) + bytes_of(out.shape)) / 2; }
+};
+
+/// Hands out slots in turn, over more memory than a cache holds, so that no call finds its frame there.
+class Ring {
+ public:
+  explicit Ring(Memory memory) : memory_(memory), inputs_(memory), outputs_(memory) {}
+
+  /// Puts `image` into every slot's input.
+  void fill(const ConstView& image, const Shape& output, std::size_t offset);
+  Slot next();
+
+ private:
+  Memory memory_;
+  Buffer inputs_;
+  Buffer outputs_;
+  Slot first_;
+  std::size_t slot_bytes_ = 0;
+  std::size_t slots_ = 0;
+  std::size_t turn_ = 0;
+};
+
+}  // namespace halotile::bench
