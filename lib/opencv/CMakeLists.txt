@@ -10,4 +10,27 @@ message(STATUS "halotile: OpenCV from ${opencv_include}")
 add_library(halotile_opencv STATIC adapters.cpp difference.cpp reference.cpp)
 add_library(halotile::opencv ALIAS halotile_opencv)
 target_include_directories(halotile_opencv SYSTEM PUBLIC ${opencv_include})
-target_link_libraries(halotile_opencv PUBLIC halotile ${opencv_imgproc} ${opencv_core} PRIVATE fmt::fmt)
+target_link_libraries(halotile_opencv PUBLIC halotile PRIVATE fmt::fmt)
+
+# A prefix such as conda's brings the newer C++ runtime that its OpenCV needs.
+cmake_path(GET opencv_core PARENT_PATH opencv_folder)
+file(GLOB opencv_runtime ${opencv_folder}/libstdc++.so.6 ${opencv_folder}/libgcc_s.so.1)
+if(opencv_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+  set(opencv_runtime)
+endif()
+if(NOT (HALOTILE_OPENCV_ROOT AND opencv_runtime))
+  target_link_libraries(halotile_opencv PUBLIC ${opencv_imgproc} ${opencv_core} ${opencv_runtime})
+  return()
+endif()
+
+# It may also hold other versions of Highway, oneTBB and the codecs, which must not be loaded in place of
+# those that we compile against. So programs search its runtime, then the system, and only then the prefix.
+set(links ${CMAKE_CURRENT_BINARY_DIR}/runtime)
+file(MAKE_DIRECTORY ${links})
+foreach(library IN LISTS opencv_runtime)
+  cmake_path(GET library FILENAME name)
+  file(CREATE_LINK ${library} ${links}/${name} SYMBOLIC)
+endforeach()
+string(JOIN : search_path ${links} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} ${opencv_folder})
+target_link_options(halotile_opencv INTERFACE -L${opencv_folder} LINKER:-rpath,${search_path})
+target_link_libraries(halotile_opencv PUBLIC opencv_imgproc opencv_core)
