@@ -55,23 +55,28 @@ struct Words {
 };
 
 std::string in_words(Match match) {
-  std::string otherwise = "1 level, or 1e-5 x sum|weights| x max|input| in f32";
+  std::string rounding = "1 level, or 1e-5 x sum|weights| x max|input| in f32";
+  const std::string integers = "exact for integer samples and weights while sum|weights| x max|input| < 2^24";
   switch (match) {
     case Match::gaussian:
-      return "exact for u8 and u16 up to 65 taps; otherwise " + otherwise;
+      return "exact for u8 and u16 up to 65 taps, then 16 levels, as OpenCV's weights grow coarse; "
+             "otherwise " +
+             rounding;
     case Match::box:
-      return "exact for u8 at odd sizes up to 127x127; otherwise " + otherwise;
+      return "exact for u8 at odd sizes up to 127x127; otherwise " + rounding;
     case Match::integer_kernel:
-      return "exact for integer samples and weights while sum|weights| x max|input| < 2^24; otherwise " +
-             otherwise;
+      return integers + "; otherwise " + rounding;
+    case Match::integer_grid:
+      return integers + ", unless OpenCV's DFT rounds; otherwise " + rounding;
     case Match::unsharp:
-      return "1 level, plus amount times the Gaussian's tolerance";
+      return rounding + ", plus amount times the Gaussian's tolerance";
     case Match::luma:
-      return "exact for u8 and u16; otherwise " + otherwise;
+      return "exact for u8 and u16; 2 levels for s16, which OpenCV takes only as f32; 1e-5 x max|input| in "
+             "f32";
     case Match::rounded:
       break;
   }
-  return otherwise;
+  return rounding;
 }
 
 Entry described(const Words& words, const Step& defaults, Match match, std::vector<Parameter> parameters) {
@@ -152,7 +157,7 @@ Entry grid_entry(const Words& words) {
   const auto weights =
       main_value("kernel", &Filter::kernel, kernel(),
                  "The weights: rows that end in semicolons, or a file with a row on each line");
-  return entry<Filter>(words, Match::integer_kernel, with_kernel_options<Filter>(weights), check_grid);
+  return entry<Filter>(words, Match::integer_grid, with_kernel_options<Filter>(weights), check_grid);
 }
 
 Parameter row_and_column() {

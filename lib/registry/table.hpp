@@ -20,7 +20,7 @@ struct Parameter {
 };
 
 /// When a filter equals OpenCV's bit for bit.
-enum class Match : std::uint8_t { gaussian, box, integer_kernel, unsharp, luma, rounded };
+enum class Match : std::uint8_t { gaussian, box, integer_kernel, integer_grid, unsharp, luma, rounded };
 
 struct Entry {
   FilterInfo info;

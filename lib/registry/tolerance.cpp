@@ -15,6 +15,9 @@ using kernels::Pass;
 using registry::Match;
 
 constexpr int kLargestExactBox = 127;
+constexpr int kSmallestDft = 50;             // From this many weights on, filter2D may multiply spectra.
+constexpr double kCoarseGaussianError = 16;  // OpenCV's fixed-point weights beyond 65 taps, on stripes.
+constexpr double kSignedLumaError = 2;       // Our 15-bit weights against OpenCV's floats.
 constexpr double kFloatError = 1e-5;
 constexpr double kWholeFloats = 0x1p24;  // OpenCV sums in f32, which holds every integer below this.
 
@@ -25,42 +28,65 @@ double largest_sum(const Pass& pass, double magnitude) {
   }
   const auto* linear = std::get_if<Linear>(&pass.operation);
   if (linear == nullptr) return magnitude;
-  if (linear->border.mode == Border::constant) magnitude = std::max(magnitude, std::abs(linear->border.value));
+  if (linear->border.mode == Border::constant)
+    magnitude = std::max(magnitude, std::abs(linear->border.value));
   double gain = 0;
   for (const kernels::Term& term : linear->terms) gain += gain_of(term);
   const kernels::Finish& finish = linear->finish;
   return gain * magnitude * std::abs(finish.scale / finish.divisor) + std::abs(finish.offset);
 }
 
+bool is_unsigned(Type type) { return type == Type::u8 || type == Type::u16; }
+
+/// What rounding alone explains. Once sums run to millions, OpenCV's f32 costs whole levels.
+double rounding_error(Type out, double largest) {
+  return out == Type::f32 ? kFloatError * largest : 1 + std::floor(largest * 0x1p-20);
+}
+
 bool is_exact(Match match, const Pass& pass, double largest) {
-  if (match == Match::luma) return pass.in.type == Type::u8 || pass.in.type == Type::u16;
-  if (match == Match::rounded) return false;
   const auto& linear = std::get<Linear>(pass.operation);
-  const kernels::Finish& finish = linear.finish;
+  const auto [width, height] = linear.terms.front().size;
   if (match == Match::box) {
-    const auto [width, height] = linear.terms.front().size;
     return pass.in.type == Type::u8 && width * height % 2 == 1 && std::max(width, height) <= kLargestExactBox;
   }
-  if (match == Match::integer_kernel) {
-    const double finishing[] = {finish.scale, finish.offset};
-    return linear.exact && finish.divisor == 1 && all_integers(finishing) && largest < kWholeFloats;
-  }
-  return finish.half_up;  // Only OpenCV's fixed-point Gaussian rounds so.
+  const bool may_take_dft = match == Match::integer_grid && width * height >= kSmallestDft;
+  if (may_take_dft && (pass.out.type == Type::f32 || rounding_error(pass.out.type, largest) > 1))
+    return false;
+  const double finishing[] = {linear.finish.scale, linear.finish.offset};
+  return linear.exact && linear.finish.divisor == 1 && all_integers(finishing) && largest < kWholeFloats;
 }
 
 }  // namespace
 
 double tolerance(const Step& step, const Shape& input, double magnitude) {
   const Pass pass = lower(step, {input.type, input.channels}, ChannelOrder::rgb);
-  const Match match = registry::table()[step.index()].match;
   const double largest = largest_sum(pass, magnitude);
-  const double rounding = pass.out.type == Type::f32 ? kFloatError * largest : 1;
-  const double own = is_exact(match, pass, largest) ? 0 : rounding;
-  if (match != Match::unsharp) return own;
+  const double rounding = rounding_error(pass.out.type, largest);
+  const auto of_gaussian = [&] {
+    if (!is_unsigned(input.type)) return rounding;
+    return std::get<Linear>(pass.operation).exact ? 0 : kCoarseGaussianError;
+  };
 
-  // A blur that is off may also carry a sample across the threshold.
-  const Unsharp& unsharp = std::get<Unsharp>(step);
-  return rounding + (own > 0 ? unsharp.amount * (own + unsharp.threshold) : 0);
+  switch (const Match match = registry::table()[step.index()].match) {
+    case Match::gaussian:
+      return of_gaussian();
+    case Match::unsharp: {
+      // A blur that is off may also carry a sample across the threshold.
+      const auto& unsharp = std::get<Unsharp>(step);
+      const double blur = of_gaussian();
+      return rounding + (blur > 0 ? unsharp.amount * (blur + unsharp.threshold) : 0);
+    }
+    case Match::box:
+    case Match::integer_kernel:
+    case Match::integer_grid:
+      return is_exact(match, pass, largest) ? 0 : rounding;
+    case Match::luma:
+      if (is_unsigned(input.type)) return 0;
+      return input.type == Type::s16 ? kSignedLumaError : rounding;
+    case Match::rounded:
+      break;
+  }
+  return rounding;
 }
 
 }  // namespace halotile

@@ -1,3 +1,10 @@
 if(NOT TARGET halotile_test_support)
   add_subdirectory(../support ../support)
 endif()
+find_package(hwy REQUIRED)
+
+halotile_test(
+  filters
+  SOURCES accuracy_test.cpp harness.cpp known_answers_test.cpp reference.cpp registry_test.cpp
+          sweep_test.cpp variants.cpp
+  LIBRARIES halotile_test_support halotile::opencv halotile_cpu hwy::hwy)
