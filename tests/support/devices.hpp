@@ -7,9 +7,17 @@
 
 #include <gtest/gtest.h>
 
+#include <ostream>
 #include <string>
 
 #include "halotile/device.hpp"
+
+namespace halotile {
+
+/// How GoogleTest shows a device.
+inline void PrintTo(Device device, std::ostream* out) { *out << to_string(device); }
+
+}  // namespace halotile
 
 namespace halotile::test {
 
