@@ -1,0 +1,81 @@
+#include "formats.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+#include "halotile/error.hpp"
+
+namespace halotile {
+namespace io {
+namespace {
+
+// TGA has no signature, so it is tried last.
+const std::vector<Format>& formats() {
+  using enum Type;
+  using enum FileFormat;
+  static const std::vector<Format> table = {
+      {png, "PNG", kPngSignature, nullptr, decode_png, encode_png, {"png"}, {u8, u16}},
+      {jpeg, "JPEG", kJpegSignature, nullptr, decode_jpeg, encode_jpeg, {"jpg", "jpeg"}, {u8}, {1, 3}, 65500},
+      {npy, "NPY", kNpySignature, nullptr, decode_npy, encode_npy, {"npy"}, {u8, u16, s16, f32}},
+      {pnm, "PNM", "", looks_like_pnm, decode_pnm, encode_pnm, {"pgm", "ppm", "pnm"}, {u8, u16}, {1, 3}},
+      {bmp, "BMP", "BM", nullptr, decode_bmp, encode_bmp, {"bmp"}, {u8}, {1, 3, 4}},
+      {hdr, "HDR", "#?R", nullptr, decode_hdr, encode_hdr, {"hdr"}, {f32}, {1, 3}},
+      {gif, "GIF", "GIF8", nullptr, decode_gif},
+      {psd, "PSD", "8BPS", nullptr, decode_psd},
+      {tga, "TGA", "", looks_like_tga, decode_tga, encode_tga, {"tga"}, {u8}, {1, 2, 3, 4}, 65535},
+  };
+  return table;
+}
+
+}  // namespace
+
+const Format& describe(FileFormat format) { return *std::ranges::find(formats(), format, &Format::id); }
+
+const Format& recognise(std::string_view bytes) {
+  std::vector<std::string_view> names;
+  for (const Format& format : formats()) {
+    if (format.recognises ? format.recognises(bytes) : bytes.starts_with(format.signature)) return format;
+    names.push_back(format.name);
+  }
+  throw FileError(
+      fmt::format("its content is none of the formats that are read: {}", fmt::join(names, ", ")));
+}
+
+}  // namespace io
+
+std::string_view to_string(FileFormat format) { return io::describe(format).name; }
+
+FileFormat format_of_extension(std::string_view extension) {
+  std::string wanted(extension.substr(extension.starts_with('.') ? 1 : 0));
+  for (char& letter : wanted) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::vector<std::string_view> known;
+  for (const io::Format& format : io::formats()) {
+    if (std::ranges::count(format.extensions, wanted) != 0) return format.id;
+    known.insert(known.end(), format.extensions.begin(), format.extensions.end());
+  }
+  const std::string cause = wanted.empty() ? "the output has no extension to choose its format"
+                                           : fmt::format("'{}' is not a format that is written", extension);
+  throw InvalidArgument(fmt::format("{}. Use one of .{}", cause, fmt::join(known, ", .")));
+}
+
+bool holds(FileFormat format, Type type) { return std::ranges::count(io::describe(format).types, type) != 0; }
+
+void check_fits(FileFormat format, const Shape& shape) {
+  const io::Format& rules = io::describe(format);
+  if (rules.encode == nullptr) {
+    throw InvalidArgument(fmt::format("{} is read but not written. Write a .png file", rules.name));
+  }
+  if (!holds(format, shape.type)) {
+    throw InvalidArgument(fmt::format("{} cannot hold {} samples. Convert them to {}, or write a .npy file",
+                                      rules.name, to_string(shape.type), to_string(rules.types.front())));
+  }
+  if (std::max(shape.width, shape.height) > rules.largest_side) {
+    throw InvalidArgument(fmt::format("{} holds at most {} pixels a side, not {}x{}. Write a .png file",
+                                      rules.name, rules.largest_side, shape.width, shape.height));
+  }
+}
+
+}  // namespace halotile
