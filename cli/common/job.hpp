@@ -1,0 +1,38 @@
+// What filtering and `verify` share: an input, steps, and where to run them.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "cli/common/command_line.hpp"
+#include "halotile/io.hpp"
+#include "halotile/pipeline.hpp"
+
+namespace halotile::cli {
+
+/// --border, --device, --threads and --max-pixels.
+std::vector<Option> job_options();
+
+///   const CommandLine line(arguments, job_options());
+///   const Job job(line);
+///   job.start_device();
+///   const Picture picture = job.read_input();
+struct Job {
+  Pipeline pipeline;
+  RunOptions run;
+  std::int64_t max_pixels;
+  std::filesystem::path input;
+
+  /// Throws InvalidArgument, naming the step or option.
+  explicit Job(const CommandLine& line);
+
+  /// Starts a GPU that was asked for by name. Throws DeviceUnavailable.
+  void start_device() const;
+  Picture read_input() const;
+};
+
+Option max_pixels_option();
+std::int64_t max_pixels_of(const CommandLine& line);
+
+}  // namespace halotile::cli

@@ -1,0 +1,151 @@
+// halotile help [STEP...], and docs/filters.md. All that they say of a step comes from the registry.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/common/messages.hpp"
+#include "halotile/error.hpp"
+#include "halotile/registry.hpp"
+
+namespace halotile::cli {
+namespace {
+
+constexpr std::string_view kOverview = R"(Filters an image on the GPU or the CPU, with OpenCV's results.
+
+Usage:
+  halotile INPUT [STEP...] (-o FILE | --in-place) [OPTIONS]
+  halotile verify INPUT STEP...   Each device beside OpenCV: differences and times
+  halotile bench                  Speed beside a plain copy and other libraries
+  halotile info FILE...           Format, size and type
+  halotile devices                What each GPU offers, or why none is usable
+  halotile help [STEP]            This page, or a step's parameters and examples
+
+Examples:
+  halotile photo.jpg --gaussian 2 -o soft.jpg
+  halotile in.png --gray --sobel x -o dx.npy
+
+Steps run from left to right; none converts the file:
+{}
+Options:
+{}
+Exit codes: 0 done, 1 images differ, 2 bad usage, 3 a file or device failed.
+)";
+
+constexpr std::string_view kMarkdownHead = R"(# Filters
+
+<!-- Generated from the registry: build/bin/halotile help --markdown > docs/filters.md -->
+
+A step is `--name MAIN[,key=value|flag...]`, and steps run from left to right. Lengths are in pixels, and angles
+in degrees, anticlockwise. [cli.md](cli.md) has the grammar, and [accuracy.md](accuracy.md) the arithmetic.
+
+| Step | What it does | OpenCV |
+|---|---|---|
+)";
+
+std::string example_of(const FilterInfo& step, const std::string& argument) {
+  const bool needs_quotes = argument.find_first_of(" ;") != std::string::npos;
+  const std::string word = needs_quotes       ? fmt::format(" '{}'", argument)
+                           : argument.empty() ? ""
+                                              : " " + argument;
+  return fmt::format("halotile in.png --{}{} -o out.png", step.name, word);
+}
+
+std::string form_of(const ParameterInfo& parameter) {
+  if (parameter.main) return parameter.placeholder;
+  return parameter.placeholder.empty() ? parameter.name : parameter.name + "=" + parameter.placeholder;
+}
+
+std::string default_of(const ParameterInfo& parameter) {
+  return parameter.required ? "required" : parameter.placeholder.empty() ? "" : parameter.default_value;
+}
+
+std::string aliases_of(const FilterInfo& step, std::string_view quote) {
+  std::string text;
+  for (const std::string& alias : step.aliases) text += fmt::format(" Also {0}--{1}{0}.", quote, alias);
+  return text;
+}
+
+void print_overview() {
+  std::string steps;
+  for (const FilterInfo& step : filters()) {
+    const std::string value = step.takes_argument() ? step.parameters.front().placeholder : "";
+    steps += fmt::format("  {:<28} {}\n", fmt::format("--{} {}", step.name, value), step.summary);
+  }
+  fmt::print(kOverview, steps, describe(filter_options()));
+}
+
+void print_page(const FilterInfo& step) {
+  fmt::print("{}\n\n{}.{}\n\n", step.usage(), step.summary, aliases_of(step, ""));
+  for (const ParameterInfo& parameter : step.parameters) {
+    fmt::print("  {}\n      {}.\n", form_of(parameter), parameter.summary);
+    if (!parameter.rule.empty()) fmt::print("      Values: {}.\n", parameter.rule);
+    if (!parameter.required && !default_of(parameter).empty()) {
+      fmt::print("      Default: {}.\n", default_of(parameter));
+    }
+  }
+  fmt::print("{}Output:    {}\nOpenCV:    {}\nTolerance: {}\n\nExamples:\n",
+             step.parameters.empty() ? "" : "\n", step.output, step.opencv, step.tolerance);
+  for (const std::string& argument : step.examples) fmt::print("  {}\n", example_of(step, argument));
+}
+
+std::string table_cell(std::string_view text) {
+  std::string cell;
+  for (const char letter : text) cell += letter == '|' ? "\\|" : std::string(1, letter);
+  return cell;
+}
+
+void print_markdown_section(const FilterInfo& step) {
+  fmt::print("\n## {}\n\n`{}`\n\n{}.{}\n\n", step.name, step.usage(), step.summary, aliases_of(step, "`"));
+  if (!step.parameters.empty()) fmt::print("| Parameter | Meaning | Values | Default |\n|---|---|---|---|\n");
+  for (const ParameterInfo& parameter : step.parameters) {
+    fmt::print("| `{}` | {} | {} | {} |\n", table_cell(form_of(parameter)), table_cell(parameter.summary),
+               table_cell(parameter.rule), default_of(parameter));
+  }
+  fmt::print("{}- Output: {}.\n- Beside OpenCV: {}.\n\n```sh\n", step.parameters.empty() ? "" : "\n",
+             step.output, step.tolerance);
+  for (const std::string& argument : step.examples) fmt::print("{}\n", example_of(step, argument));
+  fmt::print("```\n");
+}
+
+void print_markdown() {
+  fmt::print(kMarkdownHead);
+  for (const FilterInfo& step : filters()) {
+    fmt::print("| [`--{0}`](#{0}) | {1} | {2} |\n", step.name, table_cell(step.summary),
+               table_cell(step.opencv));
+  }
+  std::ranges::for_each(filters(), print_markdown_section);
+}
+
+const FilterInfo& step_named(std::string_view name) {
+  if (const FilterInfo* step = find_filter(name)) return *step;
+  const std::string guess = nearest(name, step_names());
+  throw InvalidArgument(fmt::format("there is no step '{}'{}", name,
+                                    guess.empty() ? ". See halotile help" : "; did you mean " + guess + "?"));
+}
+
+}  // namespace
+
+int print_help(Arguments arguments) {
+  const auto is_step = [](const std::string& word) {
+    return word.starts_with("--") && find_filter(word.substr(2)) != nullptr;
+  };
+  const auto step = std::ranges::find_if(arguments, is_step);
+  return run_help(step == arguments.end() ? Arguments() : Arguments(step, 1));
+}
+
+int run_help(Arguments arguments) {
+  if (arguments.size() > 1) throw InvalidArgument("help takes one step at most. Usage: halotile help [STEP]");
+  std::string_view topic = arguments.empty() ? "help" : std::string_view(arguments.front());
+  topic.remove_prefix(std::min(topic.find_first_not_of('-'), topic.size()));
+  if (topic == "markdown") {
+    print_markdown();
+  } else if (topic == "help" || topic == "h" || topic == "info" || topic == "devices") {
+    print_overview();
+  } else {
+    print_page(step_named(topic));
+  }
+  return kDone;
+}
+
+}  // namespace halotile::cli

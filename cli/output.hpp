@@ -1,0 +1,43 @@
+// Where a result goes, and what it takes to fit there.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/common/command_line.hpp"
+#include "halotile/filters.hpp"
+#include "halotile/io.hpp"
+
+namespace halotile::cli {
+
+/// -o, --in-place, --format and --quality.
+std::vector<Option> output_options();
+
+class Output {
+ public:
+  /// Throws what can be known before the input is read.
+  Output(const CommandLine& line, const std::filesystem::path& input);
+
+  const std::filesystem::path& path() const { return path_; }
+  FileFormat format_for(const FileInfo& input) const;
+  WriteOptions options_for(const FileInfo& input) const;
+
+ private:
+  void check_quality(FileFormat format) const;
+
+  std::filesystem::path path_;
+  std::optional<FileFormat> format_;  ///< The input's unless given.
+  std::optional<int> quality_;
+};
+
+struct Fitting {
+  std::vector<Step> steps;  ///< To run after the user's.
+  std::string note;         ///< What they lose and how to keep it; empty without steps.
+};
+
+/// Brings a result to a depth that `format` holds. Throws InvalidArgument where only the user can say how.
+Fitting fit_to_format(Type input, Shape result, FileFormat format);
+
+}  // namespace halotile::cli
