@@ -1,0 +1,64 @@
+#include "kernels/cuda/band.hpp"
+
+#include <span>
+#include <variant>
+
+namespace halotile::kernels::cuda {
+
+void append_band(Bands& bands, int chunks, const std::function<int(int row, int term)>& weight) {
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    for (int lane = 0; lane < 32; ++lane) {
+      const auto word = [&](int row) {
+        unsigned bytes = 0;
+        for (int i = 0; i < 4; ++i) bytes |= (weight(row, chunk * kChunk + lane % 4 * 4 + i) & 0xFFU) << 8 * i;
+        return bytes;
+      };
+      bands.push_back({word(lane / 4), word(lane / 4 + 8)});
+    }
+  }
+}
+
+void append_band_down(Bands& bands, int chunks, int taps, const std::function<int(int tap)>& weight) {
+  append_band(bands, chunks, [&](int row, int term) {
+    const int input_row = term / kChunk * kChunk + term % 4 / 2 * 8 + term % kChunk / 4 * 2 + term % 2;
+    const int tap = input_row - row;
+    return tap >= 0 && tap < taps ? weight(tap) : 0;
+  });
+}
+
+const Linear* banded_candidate(const Pass& pass, const Gpu& gpu) {
+  const auto& filter = std::get<Linear>(pass.operation);
+  const bool fits = gpu.has_tensor_path() && pass.in.type == Type::u8 && filter.exact &&
+                    filter.accumulator != Accumulator::f64 && filter.terms.size() == 1 &&
+                    chunks_down(filter.terms.front().size.height) <= kMostChunksDown;
+  return fits ? &filter : nullptr;
+}
+
+BandedSchedule::BandedSchedule(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands)
+    : in_(pass.in),
+      out_(pass.out),
+      overlaps_(gpu.overlaps_launches()),
+      bands_(std::as_bytes(std::span(bands)), Coefficients::Place::global) {
+  const auto& filter = std::get<Linear>(pass.operation);
+  border_ = filter.border;
+  kernel_ = filter.terms.front().size;
+  anchor_ = filter.terms.front().anchor;
+  finish_.in_i32 = filter.accumulator == Accumulator::i32;
+  if (finish_.in_i32) {
+    finish_.fixed = Scaling<int>(finish);
+  } else {
+    finish_.real = Scaling<float>(finish);
+  }
+}
+
+Geometry BandedSchedule::bind(BandedArguments& args, const Job& job, const Launch& how, int shared_bytes) const {
+  args.source = Source(job, in_, border_, how.texture);
+  args.target = Target(job, out_);
+  args.bands = static_cast<const uint2*>(bands_.global());
+  args.kernel = kernel_;
+  args.anchor = anchor_;
+  args.finish = finish_;
+  return {tiles_over(args.target, args.tile), kBandedThreads, shared_bytes, how.stream, overlaps_};
+}
+
+}  // namespace halotile::kernels::cuda

@@ -1,0 +1,51 @@
+// What the planning of both tensor-core kernels shares.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <vector>
+
+#include "kernels/cuda/banded.hpp"
+#include "kernels/cuda/coefficients.hpp"
+#include "kernels/cuda/schedule.hpp"
+
+namespace halotile::kernels::cuda {
+
+/// Each lane reads its own words of a band, which `__constant__` memory would serve one lane at a time.
+using Bands = std::vector<uint2>;
+
+/// Appends a 16-row matrix in the lanes' layout (see mma.cuh); `weight(row, term)` is one byte.
+void append_band(Bands& bands, int chunks, const std::function<int(int row, int term)>& weight);
+
+/// Appends the band of `taps` taps down, for data whose words hold rows 2 q, 2 q + 1, 2 q + 8 and 2 q + 9.
+void append_band_down(Bands& bands, int chunks, int taps, const std::function<int(int tap)>& weight);
+
+constexpr int chunks_down(int taps) { return divide_up(kChunk + taps - 1, kChunk); }
+
+/// The filter, if it is one exact term on 8-bit samples that this GPU can give to its tensor cores.
+const Linear* banded_candidate(const Pass& pass, const Gpu& gpu);
+
+class BandedSchedule : public Schedule {
+ public:
+  /// Rows are copied into an array in whole texels.
+  int texel_bytes(int width) const override { return width * in_.channels % 16 == 0 ? 16 : 0; }
+
+ protected:
+  BandedSchedule(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands);
+
+  /// Completes arguments whose `tile` is set.
+  Geometry bind(BandedArguments& args, const Job& job, const Launch& how, int shared_bytes) const;
+
+ private:
+  Format in_;
+  Format out_;
+  Border border_;
+  Size kernel_;
+  Point anchor_;
+  ExactFinish finish_;
+  bool overlaps_;
+  Coefficients bands_;
+};
+
+}  // namespace halotile::kernels::cuda

@@ -1,0 +1,84 @@
+// Between the tensor-core kernels (banded_*.cu) and their planning (banded_*.cpp).
+//
+// A line of taps is a product with a banded matrix: each of 16 results takes the same taps, one place on.
+// Interleaved channels only spread the band. The products are exact, so any order of summing will do.
+#pragma once
+
+#include <array>
+
+#include "kernels/cuda/image.hpp"
+
+namespace halotile::kernels::cuda {
+
+inline constexpr int kBandedThreads = 256;
+/// The side of a product, in samples.
+inline constexpr int kChunk = 16;
+inline constexpr int kMostChunksDown = 5;
+
+/// An odd number of 16-byte vectors, so that eight rows fall in different banks.
+constexpr int conflict_free_pitch(int bytes) { return (divide_up(bytes, 16) | 1) * 16; }
+
+/// A pass's finish for sums that arrive as integers.
+struct ExactFinish {
+  bool in_i32 = false;
+  Scaling<int> fixed;
+  Scaling<float> real;
+};
+
+struct BandedArguments {
+  Source source;
+  Target target;
+  const uint2* bands = nullptr;
+  Size kernel;
+  Point anchor;
+  Size tile;  ///< Of a block's output, in samples.
+  ExactFinish finish;
+
+  /// How many samples the kernel reaches to the left and right.
+  constexpr int left_reach() const { return anchor.x * source.format.channels; }
+  constexpr int right_reach() const { return (kernel.width - 1 - anchor.x) * source.format.channels; }
+};
+
+/// Chunks of input that a chunk of results needs.
+struct BandSpan {
+  int across = 0;
+  int down = 0;
+
+  constexpr int halo() const { return (across - 1) / 2 * kChunk; }
+};
+
+/// The spans that have a kernel, cheapest first.
+inline constexpr std::array<BandSpan, 10> kBandSpans{
+    {{3, 2}, {5, 2}, {3, 3}, {5, 3}, {7, 3}, {9, 3}, {5, 5}, {9, 5}, {13, 5}, {17, 5}}};
+
+struct SeparableArguments : BandedArguments {
+  static constexpr int kWidth = 256;
+  static constexpr int kOutputPitch = conflict_free_pitch(kWidth);
+
+  bool top_byte = false;  ///< The finish is (sum + 2^15) >> 16, and cannot overflow.
+  bool unsharp = false;
+  Sharpening sharpening;
+
+  static constexpr int input_pitch(BandSpan span) { return conflict_free_pitch(kWidth + 2 * span.halo()); }
+  constexpr int input_bytes(BandSpan span) const {
+    return (tile.height + (span.down - 1) * kChunk) * input_pitch(span);
+  }
+};
+
+void launch_banded_separable(std::size_t span, const Geometry& geometry, const SeparableArguments& arguments);
+
+struct GridArguments : BandedArguments {
+  static constexpr int kHeight = 64;
+
+  int halo = 0;          ///< Columns loaded left of the tile; a multiple of 16.
+  int columns = 0;       ///< Loaded in all; a multiple of 16.
+  int columns_at = 0;    ///< Where the transposed tile lies in shared memory.
+  int output_pitch = 0;  ///< The output takes the input's place.
+
+  static constexpr int rows(int chunks_down) { return kHeight + (chunks_down - 1) * kChunk; }
+};
+
+/// `planes` is how many signed bytes make a weight.
+void launch_banded_grid(int chunks_down, int planes, int strips, const Geometry& geometry, const GridArguments& arguments);
+
+}  // namespace halotile::kernels::cuda

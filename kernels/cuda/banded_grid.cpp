@@ -1,0 +1,100 @@
+// Plans 2-D kernels with 16-bit weights for the tensor cores.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/cuda/band.hpp"
+
+namespace halotile::kernels::cuda {
+namespace {
+
+/// A long separable filter is cheaper as two passes of the tiled kernel.
+constexpr int kWidestSeparable = 9;
+
+/// weight = 256 * byte 1 + byte 0, both signed.
+int signed_byte(double weight, int plane) {
+  const int whole = static_cast<int>(weight);
+  const int low = ((whole + 128) & 0xFF) - 128;
+  return plane == 0 ? low : (whole - low) / 256;
+}
+
+double largest_weight(const Term& term) {
+  double largest = 0;
+  for (int x = 0; x < term.size.width; ++x) {
+    for (int y = 0; y < term.size.height; ++y) largest = std::max(largest, std::abs(term.at(x, y)));
+  }
+  return largest;
+}
+
+struct GridPlan {
+  GridArguments args;
+  int chunks_down = 0;
+  int planes = 0;
+  int strips = 0;
+  int shared_bytes = 0;
+};
+
+GridPlan plan_of(const Pass& pass, const Term& term, int planes) {
+  GridPlan plan{{}, std::max(chunks_down(term.size.height), 2), planes, tune("XN", term.size.width > 5 ? 2 : 1)};
+  GridArguments& args = plan.args;
+  args.tile = {tune("XW", 128), GridArguments::kHeight};
+  args.halo = round_up(term.anchor.x * pass.in.channels, kChunk);
+  args.columns =
+      args.halo + round_up(args.tile.width + (term.size.width - 1 - term.anchor.x) * pass.in.channels, kChunk);
+  args.output_pitch = conflict_free_pitch(args.tile.width * size_of(pass.out.type));
+  const int rows = GridArguments::rows(plan.chunks_down);
+  args.columns_at = std::max(rows * conflict_free_pitch(args.columns), args.tile.height * args.output_pitch);
+  plan.shared_bytes = args.columns_at + args.columns * conflict_free_pitch(rows);
+  return plan;
+}
+
+Bands bands_of(const Term& term, const GridPlan& plan) {
+  Bands bands;
+  for (int x = 0; x < term.size.width; ++x) {
+    for (int plane = 0; plane < plan.planes; ++plane) {
+      append_band_down(bands, plan.chunks_down, term.size.height,
+                       [&](int y) { return signed_byte(term.at(x, y), plane); });
+    }
+  }
+  return bands;
+}
+
+class BandedGrid final : public BandedSchedule {
+ public:
+  BandedGrid(const Pass& pass, const Linear& filter, const Gpu& gpu, const GridPlan& plan)
+      : BandedSchedule(pass, filter.finish, gpu, bands_of(filter.terms.front(), plan)), plan_(plan) {}
+
+  void launch(const Job& job, const Launch& how) const override {
+    GridArguments args = plan_.args;
+    const Geometry geometry = bind(args, job, how, plan_.shared_bytes);
+    launch_banded_grid(plan_.chunks_down, plan_.planes, plan_.strips, geometry, args);
+  }
+
+  std::string describe() const override {
+    return fmt::format("shared tile with halo ({}x{} samples) -> integer tensor cores, a band per column",
+                       plan_.args.tile.width, plan_.args.tile.height);
+  }
+
+ private:
+  GridPlan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu) {
+  const Linear* filter = banded_candidate(pass, gpu);
+  if (filter == nullptr || filter->combine != Combine::none) return nullptr;
+  if (pass.out.type != Type::u8 && pass.out.type != Type::s16) return nullptr;
+  const Term& term = filter->terms.front();
+  if (term.separable && term.size.width > kWidestSeparable) return nullptr;
+  const double largest = largest_weight(term);
+  if (largest > 127 * 256 + 127) return nullptr;
+
+  const GridPlan plan = plan_of(pass, term, largest <= 127 ? 1 : 2);
+  if (plan.shared_bytes > gpu.shared_bytes) return nullptr;
+  return std::make_unique<BandedGrid>(pass, *filter, gpu, plan);
+}
+
+}  // namespace halotile::kernels::cuda

@@ -1,0 +1,88 @@
+// A job as kernels receive it. Columns count samples, not pixels, so that few loops know of channels.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+#include "kernels/border.hpp"
+#include "kernels/plan.hpp"
+
+namespace halotile::kernels::cuda {
+
+constexpr int divide_up(int value, int unit) { return (value + unit - 1) / unit; }
+constexpr int round_up(int value, int unit) { return divide_up(value, unit) * unit; }
+
+constexpr Rect in_samples(const Rect& pixels, int channels) {
+  return {pixels.x * channels, pixels.y, pixels.width * channels, pixels.height};
+}
+
+struct Source {
+  const std::byte* data = nullptr;
+  std::ptrdiff_t pitch = 0;
+  cudaTextureObject_t texture = 0;
+  Rect rect;
+  Size image;
+  Format format;
+  Border::Mode border = Border::reflect101;
+  double fill = 0;
+
+  Source() = default;
+  Source(const Job& job, Format pixels, const Border& outside, cudaTextureObject_t object)
+      : data(job.in.data),
+        pitch(job.in.pitch),
+        texture(object),
+        rect(in_samples(job.in.rect, pixels.channels)),
+        image(job.image),
+        format(pixels),
+        border(outside.mode),
+        fill(outside.value) {}
+
+  // These two map an image position into the window. A negative result stands for `fill`: either the border
+  // is constant, or a tile overhangs the output and nobody will use the value.
+
+  constexpr int row(int y) const {
+    if (static_cast<unsigned>(y - rect.y) < static_cast<unsigned>(rect.height)) return y - rect.y;
+    const int at = border_index(y, image.height, border) - rect.y;
+    return at < rect.height ? at : kOutside;
+  }
+
+  constexpr int column(int x) const {
+    if (static_cast<unsigned>(x - rect.x) < static_cast<unsigned>(rect.width)) return x - rect.x;
+    const int channels = format.channels;
+    const int pixel = (x < 0 ? x - channels + 1 : x) / channels;
+    const int at = x + (border_index(pixel, image.width, border) - pixel) * channels - rect.x;
+    return at < rect.width ? at : kOutside;
+  }
+};
+
+struct Target {
+  std::byte* data = nullptr;
+  std::ptrdiff_t pitch = 0;
+  Rect rect;
+  Type type = Type::u8;
+
+  Target() = default;
+  Target(const Job& job, Format pixels)
+      : data(job.out.data),
+        pitch(job.out.pitch),
+        rect(in_samples(job.out.rect, pixels.channels)),
+        type(pixels.type) {}
+};
+
+/// How a kernel is launched.
+struct Geometry {
+  dim3 grid;
+  dim3 block;
+  int shared_bytes = 0;
+  cudaStream_t stream = nullptr;
+  bool overlaps = false;  ///< Its blocks may take their places while the stream's last kernel drains.
+};
+
+/// One block for each tile of `target`.
+inline dim3 tiles_over(const Target& target, Size tile) {
+  return {static_cast<unsigned>(divide_up(target.rect.width, tile.width)),
+          static_cast<unsigned>(divide_up(target.rect.height, tile.height))};
+}
+
+}  // namespace halotile::kernels::cuda

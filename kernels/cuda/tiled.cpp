@@ -1,0 +1,223 @@
+// Plans the general path: tile sizes, the weights' place, and one launch or two.
+#include "kernels/cuda/tiled.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "kernels/cuda/coefficients.hpp"
+#include "kernels/cuda/schedule.hpp"
+
+namespace halotile::kernels::cuda {
+namespace {
+
+/// Beyond this many taps down, a tile is mostly halo, and two launches cost less.
+constexpr int kMostFusedRows = 129;
+
+struct Tiling {
+  TiledLayout layout;
+  int thread_rows = 0;
+  int sums = 0;  ///< In shared memory.
+};
+
+/// What a tiling must serve.
+struct Demand {
+  Size kernel;
+  int channels = 1;
+  bool two_terms = false;
+  int room = 0;  ///< Sums that fit in shared memory.
+};
+
+Tiling with_first_term(Tiling tiling, const Demand& demand) {
+  const Size tile = tiling.layout.tile;
+  tiling.layout.first_term_at = tiling.sums;
+  if (demand.two_terms) tiling.sums += tile.width * round_up(tile.height, kOutputs);
+  return tiling;
+}
+
+Tiling grid_tiling(const Demand& demand) {
+  const int width = tune("GW", 64);
+  Tiling tiling;
+  for (int thread_rows = tune("GY", 4); thread_rows >= 2; thread_rows /= 2) {
+    const int rows = thread_rows * kOutputs + std::min(demand.kernel.height, kRun) - 1;
+    for (int loads = 1; loads <= demand.kernel.width; ++loads) {
+      const int columns = divide_up(demand.kernel.width, loads);
+      const int pitch = width + (columns - 1) * demand.channels;
+      tiling = with_first_term({{{width, thread_rows * kOutputs}, pitch, columns}, thread_rows, rows * pitch},
+                               demand);
+      if (tiling.sums <= demand.room) return tiling;
+    }
+  }
+  return tiling;
+}
+
+std::optional<Tiling> separable_tiling(const Demand& demand) {
+  const int halo = demand.kernel.height - 1;
+  const int width = demand.channels == 3 ? tune("SW3", 48) : tune("SW", 64);
+  const int pitch = (width + (std::min(demand.kernel.width, kRun) - 1) * demand.channels) | 1;
+  const int most_rows = tune("SR", halo <= 8 ? 64 : halo <= 32 ? 128 : 192);
+  for (int rows = most_rows; rows - halo >= 32; rows -= 32) {
+    for (int thread_rows = tune("SY", 4); thread_rows >= 1; thread_rows /= 2) {
+      const int slab = thread_rows * kOutputs * pitch;
+      const int across = (round_up(rows - halo, kOutputs) + halo) * (width + 1);
+      const Tiling tiling =
+          with_first_term({{{width, rows - halo}, pitch, 0, slab}, thread_rows, slab + across}, demand);
+      if (tiling.sums <= demand.room) return tiling;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The result of a line of taps on a flat image, summed in the kernels' order.
+template <class Sum>
+Sum flat_result(std::span<const double> taps, Sum value) {
+  Sum total = 0;
+  Sum run = 0;
+  for (std::size_t i = 0; i < taps.size(); ++i) {
+    run = static_cast<Sum>(std::fma(static_cast<Sum>(taps[i]), value, run));
+    if ((i + 1) % kRun != 0 && i + 1 != taps.size()) continue;
+    total += run;
+    run = 0;
+  }
+  return total;
+}
+
+template <class Sum>
+class Tiled final : public Schedule {
+ public:
+  Tiled(const Pass& pass, const Gpu& gpu)
+      : in_(pass.in),
+        out_(pass.out),
+        filter_(std::get<Linear>(pass.operation)),
+        overlaps_(gpu.overlaps_launches()),
+        weights_(std::as_bytes(std::span<const Sum>(packed_weights())), Coefficients::Place::constant_if_room) {
+    Demand demand{{}, in_.channels, filter_.terms.size() == 2, 0};
+    // Two blocks that take turns at loading beat one large one.
+    demand.room = std::max(gpu.shared_bytes / 2 - 1024, std::min(gpu.shared_bytes, 64 << 10)) / kSumBytes;
+    for (const Term& term : filter_.terms) {
+      demand.kernel = {std::max(demand.kernel.width, term.size.width),
+                       std::max(demand.kernel.height, term.size.height)};
+    }
+    if (!filter_.terms.front().separable) {
+      down_ = grid_tiling(demand);
+      return;
+    }
+    if (demand.kernel.height <= tune("FUSE", kMostFusedRows)) across_ = separable_tiling(demand);
+    if (across_) return;
+    across_ = separable_tiling({{demand.kernel.width, 1}, demand.channels, false, demand.room});
+    demand.kernel.width = 1;
+    down_ = grid_tiling(demand);
+  }
+
+  int texel_bytes(int /*width*/) const override { return size_of(in_.type); }
+
+  std::size_t scratch_bytes(int width, int rows) const override {
+    return across_ && down_ ? filter_.terms.size() * rows * sums_pitch(width) : 0;
+  }
+
+  void launch(const Job& job, const Launch& how) const override {
+    TiledArguments<Sum> args = arguments(job, how);
+    if (across_ && down_) {
+      for (int i = 0; i < args.term_count; ++i) args.terms[i] = run_across(job, how, i, args);
+      args.reads_sums = true;
+    }
+    if (down_) {
+      run(false, *down_, how, args);
+    } else if (across_) {
+      run(true, *across_, how, args);
+    }
+  }
+
+  std::string describe() const override {
+    const Size tile = across_.value_or(down_.value_or(Tiling{})).layout.tile;
+    return fmt::format("shared tile with halo ({}x{} samples) -> {} with coefficients in {} memory", tile.width,
+                       tile.height,
+                       !across_ ? "2-D sums"
+                       : down_  ? "two launches, across and down,"
+                                : "sums across and down",
+                       weights_.bank_offset() ? "__constant__" : "global");
+  }
+
+ private:
+  static constexpr int kSumBytes = sizeof(Sum);
+
+  std::vector<Sum> packed_weights() const {
+    std::vector<Sum> packed;
+    for (const Term& term : filter_.terms) {
+      for (const double weight : term.weights) packed.push_back(static_cast<Sum>(weight));
+    }
+    return packed;
+  }
+
+  std::ptrdiff_t sums_pitch(int width) const { return round_up(width * in_.channels * kSumBytes, 256); }
+
+  TiledArguments<Sum> arguments(const Job& job, const Launch& how) const {
+    TiledArguments<Sum> args;
+    args.original = Source(job, in_, filter_.border, how.texture);
+    args.target = Target(job, out_);
+    args.term_count = static_cast<int>(filter_.terms.size());
+    int first_weight = static_cast<int>(weights_.bank_offset().value_or(0)) / kSumBytes;
+    for (int i = 0; i < args.term_count; ++i) {
+      const Term& term = filter_.terms[i];
+      args.terms[i] = {args.original, term.size, term.anchor, first_weight};
+      first_weight += static_cast<int>(term.weights.size());
+    }
+    args.global_weights = static_cast<const Sum*>(weights_.global());
+    args.scaling = Scaling<Sum>(filter_.finish);
+    args.combine = filter_.combine;
+    args.sharpening = filter_.sharpening;
+    return args;
+  }
+
+  /// Filters the input's rows into scratch, and returns what remains of the term: a column over those sums.
+  TiledTerm run_across(const Job& job, const Launch& how, int index, TiledArguments<Sum> args) const {
+    const TiledTerm whole = args.terms[index];
+    const Rect rect{job.out.rect.x, job.in.rect.y, job.out.rect.width, job.in.rect.height};
+    const std::ptrdiff_t pitch = sums_pitch(rect.width);
+    std::byte* const sums = how.scratch + pitch * rect.height * index;
+
+    args.terms[0] = {whole.source, {whole.size.width, 1}, {whole.anchor.x, 0}, whole.weights};
+    args.term_count = 1;
+    args.writes_sums = true;
+    args.target = Target({{}, {sums, pitch, rect}, job.image}, in_);
+    if (across_) run(true, *across_, how, args);
+
+    Border border = filter_.border;
+    border.value = flat_result(filter_.terms[index].across(), static_cast<Sum>(border.value));
+    return {Source({{sums, pitch, rect}, {}, job.image}, in_, border, 0),
+            {1, whole.size.height},
+            {0, whole.anchor.y},
+            whole.weights + whole.size.width};
+  }
+
+  void run(bool separable, const Tiling& tiling, const Launch& how, TiledArguments<Sum>& args) const {
+    args.layout = tiling.layout;
+    const dim3 block(tiling.layout.tile.width, tiling.thread_rows);
+    launch_tiled(separable,
+                 {tiles_over(args.target, tiling.layout.tile), block, tiling.sums * kSumBytes, how.stream,
+                  overlaps_},
+                 args);
+  }
+
+  Format in_;
+  Format out_;
+  Linear filter_;
+  bool overlaps_;
+  Coefficients weights_;
+  std::optional<Tiling> across_;  ///< For the separable kernel.
+  std::optional<Tiling> down_;    ///< For the grid kernel. With both, they share a separable filter.
+};
+
+}  // namespace
+
+std::unique_ptr<const Schedule> tiled(const Pass& pass, const Gpu& gpu) {
+  const Accumulator accumulator = std::get<Linear>(pass.operation).accumulator;
+  if (accumulator == Accumulator::i32) return std::make_unique<Tiled<int>>(pass, gpu);
+  if (accumulator == Accumulator::f32) return std::make_unique<Tiled<float>>(pass, gpu);
+  return std::make_unique<Tiled<double>>(pass, gpu);
+}
+
+}  // namespace halotile::kernels::cuda

@@ -1,0 +1,153 @@
+// Runs a pipeline's passes on a GPU: brings the input there, chains the launches, and delivers the result.
+#include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+
+#include "kernels/cuda/schedule.hpp"
+#include "lib/frames/layout.hpp"
+#include "lib/gpu/gpu.hpp"
+#include "lib/gpu/runtime.hpp"
+#include "lib/gpu/scratch.hpp"
+#include "lib/gpu/texture_shelf.hpp"
+#include "lib/gpu/transfer.hpp"
+#include "lib/gpu/unified.hpp"
+#include "lib/pipeline/chain.hpp"
+
+namespace halotile::gpu {
+namespace {
+
+using kernels::cuda::Origin;
+using kernels::cuda::Schedule;
+
+struct ProfilerRange {
+  ProfilerRange() { nvtxRangePushA("halotile::run"); }
+  ~ProfilerRange() { nvtxRangePop(); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+};
+
+/// Managed memory counts as device memory from here on. Mapped memory stays on the host's side, so that it
+/// crosses the bus once and no halo is read over it.
+template <class Byte>
+BasicView<Byte> as_seen_by_gpu(BasicView<Byte> view, Migration& migration) {
+  if (view.memory == Memory::unified && migration.add(extent_of(view))) view.memory = Memory::device;
+  return view;
+}
+
+bool is_direct(const ConstView& view) { return view.memory == Memory::device && suits_kernels(view); }
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "inspecting a stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+class GpuProgram final : public Program {
+ public:
+  GpuProgram(const Passes& lowered, const GpuInfo& info)
+      : Program(lowered, Device::cuda(info.index)),
+        gpu_{info.index, kernels::cuda::code_version(info.compute_capability),
+             static_cast<int>(info.shared_bytes)} {
+    const OnDevice current(gpu_.index);
+    prepare_scratch();
+    for (const kernels::Pass& pass : passes()) schedules_.push_back(schedule(pass, gpu_, Origin::device));
+  }
+
+  void run(const ConstView& caller_in, const View& caller_out, const Resources& resources) const override {
+    const ProfilerRange range;
+    const OnDevice current(gpu_.index);
+    cudaStream_t stream = resources.stream;
+    Migration migration(gpu_.index, stream);
+    const ConstView in = as_seen_by_gpu(caller_in, migration);
+    const View out = as_seen_by_gpu(caller_out, migration);
+
+    // A graph would keep using an array long after it has been handed on.
+    const bool uploads = in.memory != Memory::device && !is_capturing(stream);
+    const int texel_bytes = uploads ? texel_bytes_for(in) : 0;
+    const Chain chain = texel_bytes > 0 ? Chain(passes(), in.shape, true, is_direct(out))
+                                        : Chain(passes(), in, out, is_direct(in), is_direct(out));
+    const std::size_t for_first = texel_bytes > 0 ? from_host().scratch_bytes(in.shape.width, in.shape.height) : 0;
+    const Scratch scratch(chain.scratch_bytes() + std::max(for_first, pass_scratch_bytes(in.shape)), stream, resources.scratch);
+    std::optional<BorrowedTexture> array;
+    if (texel_bytes > 0) array.emplace(in.shape, texel_bytes, stream);
+
+    migration.to_device();
+    ConstView source = in;
+    if (array) {
+      array->upload(in);
+    } else if (chain.stages_in()) {
+      const View staged = chain.place(0, scratch.data(), Memory::device);
+      transfer(in, staged, stream);
+      source = staged;
+    }
+    for (std::size_t pass = 0; pass < schedules_.size(); ++pass) {
+      const bool writes_out = pass + 1 == schedules_.size() && !chain.stages_out();
+      const View target = writes_out ? out : chain.place(pass + 1, scratch.data(), Memory::device);
+      const bool textured = pass == 0 && array;
+      (textured ? from_host() : *schedules_[pass])
+          .launch(whole_job(source, target),
+                  {stream, textured ? array->texture() : 0, scratch.data() + chain.scratch_bytes()});
+      source = target;
+    }
+    if (chain.stages_out()) transfer(source, out, stream);
+    migration.to_host();
+    if (out.memory == Memory::host) wait(stream);
+  }
+
+  std::size_t scratch_bytes(const Shape& input) const override {
+    return Chain(passes(), input, true, true).scratch_bytes() + pass_scratch_bytes(input);
+  }
+
+  std::string hardware(int /*threads*/) const override {
+    const GpuInfo& info = usable_gpu(gpu_.index);
+    return fmt::format("{}, sm_{}", info.name, info.compute_capability);
+  }
+
+  std::string route(std::size_t pass, const ConstView& caller_in) const override {
+    const OnDevice current(gpu_.index);
+    Migration migration(gpu_.index, nullptr);
+    const ConstView in = as_seen_by_gpu(caller_in, migration);
+    if (pass > 0 || in.memory == Memory::device) return "device memory -> " + schedules_[pass]->describe();
+    const int texel_bytes = texel_bytes_for(in);
+    if (texel_bytes == 0) return "upload -> device memory -> " + schedules_[pass]->describe();
+    return fmt::format("upload -> CUDA array -> texture of {}-byte texels -> {}", texel_bytes,
+                       from_host().describe());
+  }
+
+ private:
+  /// The first pass for an input that arrives in an array. Many programs never need it.
+  const Schedule& from_host() const {
+    const std::lock_guard lock(mutex_);
+    if (!from_host_) from_host_ = schedule(passes().front(), gpu_, Origin::host);
+    return *from_host_;
+  }
+
+  /// 0 if a host frame has to land in linear memory instead.
+  int texel_bytes_for(const ConstView& in) const {
+    if (passes().empty() || !has_plain_rows(in)) return 0;
+    const int bytes = from_host().texel_bytes(in.shape.width);
+    return bytes > 0 && BorrowedTexture::can_hold(in.shape, bytes, gpu_.index) ? bytes : 0;
+  }
+
+  std::size_t pass_scratch_bytes(const Shape& input) const {
+    std::size_t most = 0;
+    for (const auto& way : schedules_) most = std::max(most, way->scratch_bytes(input.width, input.height));
+    return most;
+  }
+
+  kernels::cuda::Gpu gpu_;
+  std::vector<std::unique_ptr<const Schedule>> schedules_;
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<const Schedule> from_host_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Program> make_program(const Passes& passes, int index) {
+  return std::make_unique<GpuProgram>(passes, usable_gpu(index));
+}
+
+}  // namespace halotile::gpu
