@@ -15,7 +15,7 @@ Type type_of(const cv::Mat& mat) {
     if (depth_of(type) == mat.depth()) return type;
   }
   throw InvalidArgument(
-      fmt::format("the cv::Mat is {}, but its depth must be CV_8U, CV_16U, CV_16S or CV_32F. Use convertTo.",
+      fmt::format("the cv::Mat is {}, but its depth must be CV_8U, CV_16U, CV_16S or CV_32F. Use convertTo",
                   cv::typeToString(mat.type())));
 }
 
@@ -28,14 +28,14 @@ int depth_of(Type type) {
 cv::Mat as_mat(const ConstView& view) {
   const Shape& shape = view.shape;
   if (view.memory == Memory::device) {
-    throw InvalidArgument("the view is in device memory, which a cv::Mat cannot hold. Use Frame::copy_of.");
+    throw InvalidArgument("the view is in device memory, which a cv::Mat cannot hold. Use Frame::copy_of");
   }
   const int sample = size_of(shape.type);
   if (!view.interleaved() || view.row_stride < shape.row_bytes() || view.row_stride % sample != 0 ||
       reinterpret_cast<std::uintptr_t>(view.data) % sample != 0) {
     throw InvalidArgument(fmt::format(
         "the view's row, pixel and channel strides are {}, {} and {}, but a cv::Mat needs interleaved rows "
-        "of aligned samples, from the top down. Use Frame::copy_of.",
+        "of aligned samples, from the top down. Use Frame::copy_of",
         view.row_stride, view.pixel_stride, view.channel_stride));
   }
   return {shape.height, shape.width, CV_MAKETYPE(depth_of(shape.type), shape.channels),
@@ -44,7 +44,7 @@ cv::Mat as_mat(const ConstView& view) {
 
 View as_view(const cv::Mat& mat, ChannelOrder order) {
   if (mat.dims != 2) {
-    throw InvalidArgument(fmt::format("the cv::Mat has {} dimensions, but an image has 2.", mat.dims));
+    throw InvalidArgument(fmt::format("the cv::Mat has {} dimensions, but an image has 2", mat.dims));
   }
   const Shape shape{mat.cols, mat.rows, mat.channels(), type_of(mat)};
   validate(shape);

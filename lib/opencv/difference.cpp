@@ -30,7 +30,7 @@ double largest_finite(const cv::Mat& image) {
 
 Difference difference(const cv::Mat& a, const cv::Mat& b) {
   if (a.size() != b.size() || a.type() != b.type()) {
-    throw InvalidArgument(fmt::format("cannot compare {}x{} {} with {}x{} {}.", a.cols, a.rows,
+    throw InvalidArgument(fmt::format("cannot compare {}x{} {} with {}x{} {}", a.cols, a.rows,
                                       cv::typeToString(a.type()), b.cols, b.rows,
                                       cv::typeToString(b.type())));
   }

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(halotile-bench cases.cpp chart.cpp cpu_rig.cpp json.cpp main.cpp measure.cpp ring.cpp sweep.cpp
                               table.cpp)
-target_link_libraries(halotile-bench PRIVATE halotile::opencv CLI11::CLI11 fmt::fmt
+target_link_libraries(halotile-bench PRIVATE halotile::opencv halotile_cli_common CLI11::CLI11
                                              nlohmann_json::nlohmann_json)
 if(NOT HALOTILE_WITH_CUDA)
   return()

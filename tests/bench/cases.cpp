@@ -69,13 +69,13 @@ Step step_of(const Member& member, const Border& border) {
   const int taps = member.taps;
   const int most = member.family == "correlate" ? limits::kKernelSide : limits::kSeparableTaps;
   if (taps < 1 || taps > most) {
-    throw InvalidArgument(fmt::format("the size is {}, but must be from 1 to {}.", taps, most));
+    throw InvalidArgument(fmt::format("the size is {}, but must be from 1 to {}", taps, most));
   }
   if (member.family == "box") return Box{.size = {taps, taps}, .border = border};
   if (member.family == "correlate") return Correlate{.kernel = dense_kernel(taps), .border = border};
   if (taps % 2 == 0) {
     throw InvalidArgument(fmt::format(
-        "a whole number is a size, which must be odd. For a sigma, write \"gaussian {}.0\".", taps));
+        "a whole number is a size, which must be odd. For a sigma, write \"gaussian {}.0\"", taps));
   }
   // OpenCV's sigma for the size. Left at 0, it would pick tables of simpler weights.
   return Gaussian{.sigma = 0.15 * taps + 0.35, .size = {taps, taps}, .border = border};
@@ -144,7 +144,7 @@ Shape shape_of(Size size, std::string_view type) {
     }
   }
   throw InvalidArgument(fmt::format(
-      "--type is \"{}\", but must be u8, u16, s16 or f32 followed by c1 to c4. Try --type u8c3.", type));
+      "--type is \"{}\", but must be u8, u16, s16 or f32 followed by c1 to c4. Try --type u8c3", type));
 }
 
 std::vector<int> tuned_taps(std::string_view family) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "cases.hpp"
+#include "cli/common/messages.hpp"
 #include "halotile/error.hpp"
 #include "report.hpp"
 
@@ -52,11 +53,11 @@ struct Axis {
 // Rows may come from a file.
 std::string xml_text(std::string_view text) {
   std::string escaped;
-  for (const char letter : text) {
+  for (const char letter : cli::printable(text)) {
     if (letter == '<' || letter == '>' || letter == '&') {
       escaped += fmt::format("&#{};", static_cast<int>(letter));
     } else {
-      escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+      escaped += letter;
     }
   }
   return escaped;
@@ -151,6 +152,10 @@ std::size_t place_of(std::vector<std::string>& keys, const std::string& key) {
 
 }  // namespace
 
+void refuse_empty_chart() {
+  throw InvalidArgument("--chart needs rows with a kernel size. Try --case gaussian, box or correlate");
+}
+
 std::string chart(const std::vector<Row>& rows) {
   std::vector<std::string> families;
   std::vector<std::string> types;
@@ -164,9 +169,7 @@ std::string chart(const std::vector<Row>& rows) {
     grid[line].resize(types.size());
     grid[line][column][member->taps] = row;
   }
-  if (grid.empty()) {
-    throw InvalidArgument("--chart needs rows with a kernel size. Try --case gaussian, box or correlate.");
-  }
+  if (grid.empty()) refuse_empty_chart();
 
   std::string svg = draw_heading(rows);
   double top = kTop;

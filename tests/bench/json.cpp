@@ -37,7 +37,9 @@ Json json_of(const Row& row) {
 
 double positive(const Json& json, const char* key) {
   const double value = json.at(key);
-  if (value <= 0) throw FileError(fmt::format("\"{}\" is {}, but must be above 0", key, value));
+  if (value < 1e-6 || value > 1e12) {
+    throw FileError(fmt::format("\"{}\" is {}, but must be from 1e-6 to 1e12", key, value));
+  }
   return value;
 }
 
@@ -71,7 +73,7 @@ std::string to_json(const std::vector<Row>& rows) {
 
 std::vector<Row> read_json(const std::string& path) {
   std::ifstream file(path);
-  if (!file) throw FileError(fmt::format("{}: cannot read it: {}.", path, std::strerror(errno)));
+  if (!file) throw FileError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
   try {
     const Json list = Json::parse(file);
     if (!list.is_array() || list.empty()) throw FileError("it is not a list of rows");
@@ -79,7 +81,7 @@ std::vector<Row> read_json(const std::string& path) {
     for (const Json& json : list) rows.push_back(row_of(json));
     return rows;
   } catch (const std::exception& error) {
-    throw FileError(fmt::format("{}: {}. --from takes a file that --json wrote.", path, error.what()));
+    throw FileError(fmt::format("{}: {}. --from takes a file that --json wrote", path, error.what()));
   }
 }
 

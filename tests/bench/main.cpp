@@ -5,15 +5,21 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
-#include <fstream>
+#include <filesystem>
 
+#include "cli/common/messages.hpp"
+#include "halotile/io.hpp"
 #include "halotile/registry.hpp"
+#include "lib/io/naming.hpp"
+#include "lib/io/output_file.hpp"
 #include "measure.hpp"
 #include "report.hpp"
 #include "sweep.hpp"
 
 namespace halotile::bench {
 namespace {
+
+namespace fs = std::filesystem;
 
 struct Request {
   Selection selection;
@@ -34,15 +40,14 @@ Size parse_size(const std::string& text) {
     const auto height = std::from_chars(width.ptr + 1, end, size.height);
     if (height.ec == std::errc{} && height.ptr == end) return size;
   }
-  throw InvalidArgument(fmt::format("--size is \"{}\", but must be WxH. Try --size 1920x1080.", text));
+  throw InvalidArgument(fmt::format("--size is \"{}\", but must be WxH. Try --size 1920x1080", text));
 }
 
 Memory parse_memory(const std::string& text) {
   for (const Memory memory : {Memory::host, Memory::pinned, Memory::device, Memory::unified}) {
     if (to_string(memory) == text) return memory;
   }
-  throw InvalidArgument(
-      fmt::format("--memory is \"{}\", but must be host, pinned, device or unified.", text));
+  throw InvalidArgument(fmt::format("--memory is \"{}\", but must be host, pinned, device or unified", text));
 }
 
 void add_options(CLI::App& app, Request& request) {
@@ -108,7 +113,11 @@ class Report {
 
  private:
   static void write_text(const std::string& path, const std::string& text) {
-    if (!(std::ofstream(path) << text << std::flush)) throw FileError(path + ": cannot write it");
+    io::naming_file("write", path, [&] {
+      io::OutputFile file{io::Target(path)};
+      file.write(text);
+      file.commit();
+    });
   }
 
   const Request& request_;
@@ -121,14 +130,17 @@ int report_saved(const Request& request) {
   Report report(request, std::ranges::any_of(rows, [](const Row& row) { return row.relative.has_value(); }));
   for (const Row& row : rows) report.add(row);
   report.finish();
-  return 0;
+  return cli::kDone;
 }
 
 int measure(const Request& request) {
   const std::vector<Case> cases =
       request.sweep ? sweep_cases(request.selection) : select_cases(request.selection);
+  const auto has_size = [](const Case& run) { return member_of(run.name).has_value(); };
+  if (!request.chart.empty() && std::ranges::none_of(cases, has_size)) refuse_empty_chart();
   Setup setup = request.setup;
   setup.peer = setup.peer && !request.sweep;
+  setup.copy_per_row = !request.sweep;
   Bench bench(setup);
   Sweep sweep(bench, request.selection.size);
   Report report(request, request.sweep);
@@ -137,34 +149,48 @@ int measure(const Request& request) {
     try {
       report.add(request.sweep ? sweep.measure(run) : bench.measure(run));
     } catch (const WrongResult& error) {
-      fmt::print(stderr, "wrong result: {}\n", error.what());
+      cli::say("wrong result", error.what());
       ++wrong;
     }
   }
   report.finish();
   if (setup.peer && report.lacks_peer()) fmt::print("Rows without a peer: {}.\n", bench.why_no_peer());
   if (wrong > 0) fmt::print("{} of {} results were WRONG, and were not timed.\n", wrong, cases.size());
-  return wrong > 0 ? 1 : 0;
+  return wrong > 0 ? cli::kImagesDiffer : cli::kDone;
+}
+
+void check_outputs(const Request& request) {
+  const auto same_file = [](const std::string& a, const std::string& b) {
+    return !a.empty() && !b.empty() &&
+           fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+  };
+  for (const std::string& path : {request.json, request.chart}) {
+    if (!path.empty()) check_writable(path);
+  }
+  if (same_file(request.chart, request.json) || same_file(request.chart, request.from)) {
+    throw InvalidArgument(
+        fmt::format("--chart would replace the rows in {}. Give it another name", request.chart));
+  }
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Times filters beside a plain copy, and beside OpenCV (CPU) or NPP (GPU).", "halotile bench");
+  Request request;
+  add_options(app, request);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    throw InvalidArgument(fmt::format("{}. See halotile bench --help", error.what()));
+  }
+  check_outputs(request);
+  return request.from.empty() ? measure(request) : report_saved(request);
 }
 
 }  // namespace
 }  // namespace halotile::bench
 
 int main(int argc, char** argv) {
-  namespace bench = halotile::bench;
-  try {
-    CLI::App app("Times filters beside a plain copy, and beside OpenCV (CPU) or NPP (GPU).",
-                 "halotile bench");
-    bench::Request request;
-    bench::add_options(app, request);
-    try {
-      app.parse(argc, argv);
-    } catch (const CLI::ParseError& error) {
-      return app.exit(error) == 0 ? 0 : 2;
-    }
-    return request.from.empty() ? bench::measure(request) : bench::report_saved(request);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
-    return dynamic_cast<const halotile::InvalidArgument*>(&error) != nullptr ? 2 : 3;
-  }
+  return halotile::cli::run_and_report([&] { return halotile::bench::run(argc, argv); });
 }

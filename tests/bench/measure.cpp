@@ -20,11 +20,11 @@ std::unique_ptr<Rig> make_rig(const Setup& setup) {
   const Device device = setup.device;
   const bool needs_gpu = device.kind == Device::Kind::cuda || setup.memory == Memory::device;
   if (device.kind == Device::Kind::cpu) {
-    if (needs_gpu) throw InvalidArgument("the CPU cannot read --memory device. Try --device cuda.");
+    if (needs_gpu) throw InvalidArgument("the CPU cannot read --memory device. Try --device cuda");
     return make_cpu_rig(setup.threads);
   }
   if (devices().gpus.empty()) {
-    if (needs_gpu) throw DeviceUnavailable(devices().why_no_gpu);
+    if (needs_gpu) throw DeviceUnavailable("no usable GPU: " + devices().why_no_gpu);
     return make_cpu_rig(setup.threads);
   }
 #ifdef HALOTILE_BENCH_CUDA
@@ -34,7 +34,7 @@ std::unique_ptr<Rig> make_rig(const Setup& setup) {
   }
 #endif
   throw DeviceUnavailable(
-      fmt::format("{} is not a usable GPU. `halotile devices` lists them.", to_string(device)));
+      fmt::format("{} is not a usable GPU. `halotile devices` lists them", to_string(device)));
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ Bench::Bench(const Setup& setup)
     : rig_(make_rig(setup)),
       memory_(devices().gpus.empty() ? Memory::host
                                      : setup.memory.value_or(on_gpu() ? Memory::device : Memory::host)),
-      with_peer_(setup.peer),
+      setup_(setup),
       ring_(memory_) {}
 
 Row Bench::measure(const Case& run) {
@@ -62,9 +62,9 @@ Row Bench::measure(const Case& run) {
   row.device = on_gpu() ? "cuda" : "cpu";
   row.hardware = rig_->hardware();
   row.memory = to_string(memory_);
-  if (const auto copy = fastest(rig_->copies(first))) row.copy_us = copy->us;
+  row.copy_us = copy_us(first);
   row.us = median_us([&](const Slot& slot) { pipeline.run(slot.in, slot.out, options); }, kNever);
-  if (with_peer_) row.peer = fastest(rig_->peers(pipeline, first));
+  if (setup_.peer) row.peer = fastest(rig_->peers(pipeline, first));
   if (memory_ == Memory::device) row.target = target_of(run);
   return row;
 }
@@ -80,6 +80,12 @@ void Bench::check(const Case& run, const Pipeline& pipeline, const Slot& slot) {
     throw WrongResult(fmt::format("{} on {}, border {}, offset {}: {}", run.name, to_string(run.shape),
                                   to_string(run.border), run.offset, *fault));
   }
+}
+
+double Bench::copy_us(const Slot& slot) {
+  double& us = copy_us_[{bytes_of(slot.in.shape), bytes_of(slot.out.shape)}];
+  if (us == 0 || setup_.copy_per_row) us = fastest(rig_->copies(slot)).value_or(Peer{}).us;
+  return us;
 }
 
 // Of batches of calls. A call that takes over `hopeless_us` once it is warm is not repeated.

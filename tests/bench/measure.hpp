@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "cases.hpp"
 #include "halotile/error.hpp"
@@ -22,6 +24,7 @@ struct Setup {
   std::optional<Memory> memory;  ///< The device's own unless given.
   int threads = 0;
   bool peer = true;
+  bool copy_per_row = true;  ///< Otherwise the copy is timed once for each shape.
 };
 
 /// Checks and times cases on one device.
@@ -37,12 +40,14 @@ class Bench {
  private:
   bool on_gpu() const { return rig_->options().device.kind == Device::Kind::cuda; }
   void check(const Case& run, const Pipeline& pipeline, const Slot& slot);
+  double copy_us(const Slot& slot);
   double median_us(const Call& call, double hopeless_us);
   std::optional<Peer> fastest(const std::vector<Way>& ways);
 
   std::unique_ptr<Rig> rig_;
   Memory memory_;
-  bool with_peer_;
+  Setup setup_;
+  std::map<std::pair<std::size_t, std::size_t>, double> copy_us_;  // By bytes in and out.
   Ring ring_;
   Noise noise_;
   Buffer result_{Memory::host};

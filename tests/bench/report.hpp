@@ -29,5 +29,6 @@ std::vector<Row> read_json(const std::string& path);
 /// An SVG picture of time against kernel size, with a panel for each family and type. It shows the rows that
 /// share the first one's conditions. Throws InvalidArgument if no row belongs to a family.
 std::string chart(const std::vector<Row>& rows);
+[[noreturn]] void refuse_empty_chart();
 
 }  // namespace halotile::bench

@@ -139,7 +139,7 @@ std::vector<Case> sweep_cases(const Selection& selection) {
     add_once(run);
   }
   if (cases.empty()) {
-    throw InvalidArgument("no row of the sweep has that --case and --type. Try them without --sweep.");
+    throw InvalidArgument("no row of the sweep has that --case and --type. Try them without --sweep");
   }
   return cases;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "cli/common/messages.hpp"
 #include "report.hpp"
 
 namespace halotile::bench {
@@ -56,7 +57,7 @@ std::string markdown_text(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
     if (std::string_view("\\`*_[]<>|&~$").find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter == '\n' || letter == '\r' ? ' ' : letter;
+    escaped += letter;
   }
   return escaped;
 }
@@ -65,12 +66,13 @@ template <class TextOf>
 std::string line(const Row& row, Layout layout, TextOf text_of) {
   std::string text = layout.markdown ? "|" : "";
   for (const Cell& cell : cells_of(row, layout)) {
+    const std::string shown = cli::printable(text_of(cell));
     if (layout.markdown) {
-      text += fmt::format(" {} |", markdown_text(text_of(cell)));
+      text += fmt::format(" {} |", markdown_text(shown));
     } else if (cell.width < 0) {
-      text += fmt::format("{:<{}} ", text_of(cell), -cell.width);
+      text += fmt::format("{:<{}} ", shown, -cell.width);
     } else {
-      text += fmt::format("{:>{}} ", text_of(cell), cell.width);
+      text += fmt::format("{:>{}} ", shown, cell.width);
     }
   }
   return text.substr(0, text.find_last_not_of(' ') + 1) + '\n';
@@ -100,7 +102,7 @@ std::string cliffs(const std::vector<Row>& rows, Layout layout) {
 }  // namespace
 
 std::string conditions(const Row& row) {
-  return fmt::format("{}; {} frames, {}", row.hardware, row.memory, frame_of(row));
+  return cli::printable(fmt::format("{}; {} frames, {}", row.hardware, row.memory, frame_of(row)));
 }
 
 std::string table_head(const Row& first, Layout layout) {
