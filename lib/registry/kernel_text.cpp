@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
@@ -134,18 +135,16 @@ class Reader {
     const std::vector<Row> rows = rows_of_cells();
     refuse_decimal_commas(rows);
 
-    // A column that is empty from top to bottom is only layout.
-    std::vector<bool> used;
-    for (const Row& row : rows) {
-      used.resize(std::max(used.size(), row.cells.size()));
-      for (std::size_t i = 0; i < row.cells.size(); ++i) used[i] = used[i] || !row.cells[i].empty();
-    }
+    // Empty columns to the left of a table are only layout. Any other empty cell may stand for a zero.
+    const auto indent = [](const Row& row) {
+      return std::ranges::find_if_not(row.cells, [](std::string_view cell) { return cell.empty(); }) -
+             row.cells.begin();
+    };
+    const std::size_t margin = rows.size() > 1 ? indent(*std::ranges::min_element(rows, {}, indent)) : 0;
     std::vector<WeightRow> result;
     for (const Row& row : rows) {
       result.push_back({place(row.number), {}});
-      for (std::size_t i = 0; i < row.cells.size(); ++i) {
-        if (used[i]) result.back().weights.push_back(weight(row, i));
-      }
+      for (std::size_t i = margin; i < row.cells.size(); ++i) result.back().weights.push_back(weight(row, i));
     }
     return result;
   }

@@ -231,7 +231,7 @@ TEST_F(KernelFile, ReadsTheSameHoweverItWasSaved) {
            "1;-2;0.25\n4;5;6\n",
            "1\t-2\t0.25\n4\t5\t6\n",
            "\t1,\t-2,\t0.25,\n\t4,\t 5,\t6\n",
-           "  1  -2\t\t.25 \n\n +4   5\t\t6.\n\n",
+           "  1  -2\t.25 \n\n +4   5 \t6.\n\n",
            "\uFEFF1,-2,0.25\r\n4,5,6\r\n",
            "1 -2 0.25\r4 5 6\r",
            "# 3 2\n1 -2 0.25  # top\n#\n4 5 6\n",
@@ -267,6 +267,8 @@ TEST_F(KernelFile, NamesTheLineThatIsWrongOrAmbiguous) {
   const Refused cases[] = {
       {"# note\r\n1 2 3\r\n\r\n4 5\r\n", "line 4: this row has 2 weights, but the first has 3"},
       {"1,2,3\n4,,6\n", "line 2: cell 2 is empty"},
+      {"-1,,1\n-2,,2\n", "line 1: cell 2 is empty"},
+      {",1,2\n", "line 1: cell 1 is empty"},
       {"1\t\t\n\t1\t\n\t\t1\n", "line 2: cell 1 is empty"},
       {"l 2 1\n2 4 2\n", R"(line 1: "l" is not a finite number)"},
       {"\u20131 \u20132\n1 2\n", "line 1"},
