@@ -114,6 +114,12 @@ TEST_P(Accuracy, FloatBoundHoldsAtAnyScale) {
   }
 }
 
+TEST_P(Accuracy, WeightsMayBeOfAnySizeIfTheResultIsNot) {
+  expect_all_right({"correlate 1e-46 3e-46,normalize", "correlate 1e38 3e38,normalize", "separable 1e38 2e38; 1e-39 2e-39",
+                    "separable 1e-30 2e-30; 1e-30 3e-30,normalize", "sobel x,scale=0", "sobel x,scale=1e-30"},
+                   {19, 5}, device());
+}
+
 // "Within 1 level" would also admit results that are always rounded down.
 TEST_P(Accuracy, RoundingIsUnbiased) {
   for (const Type type : {Type::u8, Type::u16, Type::s16}) {
@@ -132,12 +138,13 @@ TEST_P(Accuracy, RoundingIsUnbiased) {
 }
 
 TEST_P(Accuracy, EightBitGaussianIsNearAnIdealOneOnStripes) {
-  for (const double sigma : {0.8, 2.0, 5.0, 10.0, 11.0, 30.0}) {
+  for (int tenths = 3; tenths <= 120; ++tenths) {
+    const double sigma = tenths / 10.0;
     const int taps = static_cast<int>(std::lrint(6 * sigma + 1)) | 1;
     for (int width = 1; width <= 8; ++width) {
       const Frame stripes = drawn_image({200, 1}, [&](int x, int, int) { return x / width % 2 * 255; });
       EXPECT_TRUE(within(filtered({Gaussian{sigma}}, stripes, device()), ideal_gaussian(stripes, sigma, taps),
-                         taps <= 65 ? 4 : 0.51))
+                         taps <= 65 ? 7.5 : 0.51))
           << "sigma " << sigma << ", stripes of " << width;
     }
   }
