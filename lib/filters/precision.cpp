@@ -153,9 +153,22 @@ double roundings_of(const Term& term) {
   return across.roundings * down.total + down.roundings * across.total;
 }
 
+/// Moves an extreme power of two from the weights to the finish, so that sums stay within f32's range.
+void bring_near_one(Linear& filter) {
+  if (filter.terms.size() > 1) return;
+  for (const std::span<double> weights : factors_of(filter.terms.front())) {
+    const double largest = std::ranges::max(weights, {}, [](double w) { return std::abs(w); });
+    const int exponent = largest == 0 ? 0 : std::ilogb(largest);
+    if (std::abs(exponent) < 32) continue;
+    for (double& weight : weights) weight = std::ldexp(weight, -exponent);
+    filter.finish.scale = std::ldexp(filter.finish.scale, exponent);
+  }
+}
+
 Linear as_floating(Linear filter, Type in, Type out) {
   factor_if_cheaper(filter);
   divide_by_multiplying(filter.finish);
+  bring_near_one(filter);
   const double gain = gain_of(filter);
   double roundings = 3 * gain;  // Joining two terms, and the finish with its rounded scale.
   for (const Term& term : filter.terms) roundings += roundings_of(term);
