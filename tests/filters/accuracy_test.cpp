@@ -115,9 +115,10 @@ TEST_P(Accuracy, FloatBoundHoldsAtAnyScale) {
 }
 
 TEST_P(Accuracy, WeightsMayBeOfAnySizeIfTheResultIsNot) {
-  expect_all_right({"correlate 1e-46 3e-46,normalize", "correlate 1e38 3e38,normalize", "separable 1e38 2e38; 1e-39 2e-39",
-                    "separable 1e-30 2e-30; 1e-30 3e-30,normalize", "sobel x,scale=0", "sobel x,scale=1e-30"},
-                   {19, 5}, device());
+  expect_all_right(
+      {"correlate 1e-46 3e-46,normalize", "correlate 1e38 3e38,normalize", "separable 1e38 2e38; 1e-39 2e-39",
+       "separable 1e-30 2e-30; 1e-30 3e-30,normalize", "sobel x,scale=0", "sobel x,scale=1e-30"},
+      {19, 5}, device());
 }
 
 // "Within 1 level" would also admit results that are always rounded down.
