@@ -17,12 +17,14 @@
 #include <system_error>
 
 #include "halotile/error.hpp"
+#include "halotile/limits.hpp"
 #include "text.hpp"
 
 namespace halotile::registry {
 namespace {
 
-constexpr std::size_t kFileBytes = std::size_t{4} << 20;  // The largest kernel at 64 characters a weight.
+constexpr std::size_t kFileBytes = std::size_t{4} << 20;   // The largest kernel at 64 characters a weight.
+constexpr std::size_t kMostRows = limits::kSeparableTaps;  // Up to here, validation names the kernel's size.
 constexpr std::string_view kSeparators = " \t,;[]\"";
 constexpr std::string_view kDigits = "0123456789";
 
@@ -101,10 +103,10 @@ bool resembles_number(std::string_view word) {
 }
 
 /// A title is mostly words. A line as long as the last row must be all words, or it may be a row with a slip.
-bool is_title(const Line& line, const Line& last) {
+bool is_title(const Line& line, std::size_t last_length) {
   const auto found = words(line.text, kSeparators);
   const auto numbers = static_cast<std::size_t>(std::ranges::count_if(found, resembles_number));
-  return found.size() == words(last.text, kSeparators).size() ? numbers == 0 : 2 * numbers <= found.size();
+  return found.size() == last_length ? numbers == 0 : 2 * numbers <= found.size();
 }
 
 bool has_blank_after_comma(std::string_view text) { return contains(text, ", ") || contains(text, ",\t"); }
@@ -179,8 +181,9 @@ class Reader {
 
   std::vector<Row> rows_of_cells() const {
     std::vector<Line> lines = lines_of(text_);
-    if (!file_.empty()) {
-      const auto titled = [&](const Line& line) { return is_title(line, lines.back()); };
+    if (!file_.empty() && !lines.empty()) {
+      const std::size_t last_length = words(lines.back().text, kSeparators).size();
+      const auto titled = [&](const Line& line) { return is_title(line, last_length); };
       lines.erase(lines.begin(), std::ranges::find_if_not(lines, titled));
     }
     if (lines.empty()) {
@@ -192,6 +195,11 @@ class Reader {
     for (const Line& line : lines) {
       for (const std::string_view text : words(line.text, row_ends)) {
         if (trimmed(text, kSeparators).empty()) continue;
+        if (rows.size() == kMostRows) {
+          throw LimitExceeded(
+              fmt::format("{}: the kernel goes on, but the limit is {} rows. Use a smaller kernel.",
+                          place(line.number), limits::kKernelSide));
+        }
         rows.push_back(row_of(file_.empty() ? rows.size() + 1 : line.number, text));
       }
     }
@@ -216,8 +224,9 @@ class Reader {
     if (row.tight_commas && index > 0 && (leading_zero || words(cell).size() > 1)) {
       refuse_comma(row.number, fmt::format("{},{}", row.cells[index - 1], words(cell).front()));
     }
-    std::optional<double> value = to_number(cell);
-    if (!value && (value = to_number_with_comma(cell))) {
+    const auto with_comma = to_number_with_comma(cell);
+    const auto value = with_comma ? with_comma : to_number(cell);
+    if (with_comma) {
       const std::string_view digits = trimmed(cell, "+-");
       if (digits[0] != '0' && digits.find(',') <= 3 && digits.size() - digits.find(',') == 4) {
         refuse(row.number, fmt::format("{} could be a fraction or thousands. Write decimals with a point, "

@@ -88,6 +88,7 @@ class Reporter {
   std::string way_forward(const ParameterInfo& info, const Refusal& why) const {
     if (!why.advice.empty()) return ". " + why.advice;
     std::vector<std::string> choices;
+    choices.reserve(why.instead.size());
     for (const std::string& value : why.instead) {
       choices.push_back(info.main ? fmt::format("--{} {}", name_, value) : written(info, value));
     }

@@ -18,11 +18,11 @@ constexpr double kLargest = 1e6;
 enum class Role : std::uint8_t { main, required, optional };
 
 template <class Value, class Get, class Set>
-Parameter parameter(Role role, std::string name, const Syntax<Value>& syntax, std::string summary, Get get,
+Parameter parameter(Role role, const char* name, const Syntax<Value>& syntax, const char* summary, Get get,
                     Set set) {
-  return {{.name = std::move(name),
+  return {{.name = name,
            .placeholder = syntax.placeholder,
-           .summary = std::move(summary),
+           .summary = summary,
            .rule = syntax.rule,
            .default_value = {},
            .main = role == Role::main,
@@ -33,17 +33,17 @@ Parameter parameter(Role role, std::string name, const Syntax<Value>& syntax, st
 }
 
 template <class Filter, class Value>
-Parameter member(Role role, std::string name, Value Filter::* field, const Syntax<Value>& syntax,
-                 std::string summary) {
+Parameter member(Role role, const char* name, Value Filter::* field, const Syntax<Value>& syntax,
+                 const char* summary) {
   return parameter(
-      role, std::move(name), syntax, std::move(summary),
+      role, name, syntax, summary,
       [field](const Step& step) -> const Value& { return std::get<Filter>(step).*field; },
       [field](Step& step, Value value) { std::get<Filter>(step).*field = std::move(value); });
 }
 
-Parameter main_value(auto... description) { return member(Role::main, description...); }
-Parameter required(auto... description) { return member(Role::required, description...); }
-Parameter option(auto... description) { return member(Role::optional, description...); }
+Parameter main_value(const auto&... description) { return member(Role::main, description...); }
+Parameter required(const auto&... description) { return member(Role::required, description...); }
+Parameter option(const auto&... description) { return member(Role::optional, description...); }
 
 struct Words {
   std::string name;

@@ -1,5 +1,6 @@
 #include "halotile/registry.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
@@ -163,9 +164,10 @@ TEST(Registry, NoParameterTakesNanOrInfinity) {
       const std::string& example = info.examples.front();
       const std::string main_value = example.substr(0, example.find(','));
       for (const std::string value : {"nan", "inf", "-inf"}) {
-        const std::string argument = parameter.main       ? value + example.substr(main_value.size())
-                                     : parameter.required ? main_value + "," + parameter.name + "=" + value
-                                                          : example + "," + parameter.name + "=" + value;
+        const std::string argument =
+            parameter.main
+                ? value + example.substr(main_value.size())
+                : fmt::format("{},{}={}", parameter.required ? main_value : example, parameter.name, value);
         EXPECT_THROW(parse_step(info.name, argument), InvalidArgument) << info.name << " " << argument;
       }
     }
@@ -296,6 +298,9 @@ TEST_F(KernelFile, TakesTheLargestKernelAndRefusesLargerFiles) {
   std::string text = irregular_kernel(255, 255, 1e-5 / 3, 1);
   std::ranges::replace(text, ';', '\n');
   EXPECT_EQ(kernel_from(text).size, (Size{255, 255}));
+  std::string column;
+  while (column.size() < 1'000'000) column += "1\n";
+  EXPECT_THAT([&] { kernel_from(column); }, ThrowsMessage<LimitExceeded>(HasSubstr("255 rows")));
   EXPECT_THAT([&] { kernel_from(std::string(5 << 20, '1')); },
               ThrowsMessage<LimitExceeded>(HasSubstr("4 MiB")));
 }
