@@ -15,9 +15,10 @@ HALOTILE_MATH V finished(D d, V sum, const Scaling<Sum>& how) {
 /// A fixed-point sum as the nearest integer, ties to even.
 template <class D, class V>
 HALOTILE_MATH V finished(D d, V sum, const Scaling<std::int32_t>& how) {
-  const V exact = Add(sum, Set(d, how.offset));
-  const V odd = And(ShiftRightSame(exact, how.shift), Set(d, how.parity));
-  return ShiftRightSame(Add(Add(exact, Set(d, how.below_half)), odd), how.shift);
+  // Only a tie is one short of the next level, and it gets there if its own level is odd.
+  const V biased = Add(sum, Set(d, how.bias));
+  const auto even = Eq(And(biased, Set(d, how.odd_bit)), Set(d, 0));
+  return ShiftRightSame(IfThenElse(even, biased, Add(biased, Set(d, 1))), how.shift);
 }
 
 template <class D, class V>

@@ -134,16 +134,14 @@ struct Scaling {
 template <>
 struct Scaling<std::int32_t> {
   int shift = 0;
-  std::int32_t offset = 0;
-  std::int32_t below_half = 0;
-  std::int32_t parity = 0;  ///< 1 where there are fractions, hence ties, to round.
+  std::int32_t bias = 0;     ///< The offset, and just under half a level.
+  std::int32_t odd_bit = 0;  ///< The lowest bit of a level; 0 where there are no fractions to round.
 
   Scaling() = default;
   explicit Scaling(const Finish& finish)
       : shift(-std::ilogb(finish.scale)),
-        offset(static_cast<std::int32_t>(finish.offset / finish.scale)),
-        below_half(shift > 0 ? (1 << (shift - 1)) - 1 : 0),
-        parity(shift > 0 ? 1 : 0) {}
+        bias(static_cast<std::int32_t>(finish.offset / finish.scale) + ((1 << shift) - 1) / 2),
+        odd_bit(shift > 0 ? 1 << shift : 0) {}
 };
 
 /// The range of an integer type.

@@ -93,7 +93,7 @@ std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu) {
   if (largest > 127 * 256 + 127) return nullptr;
 
   const GridPlan plan = plan_of(pass, term, largest <= 127 ? 1 : 2);
-  if (plan.shared_bytes > gpu.shared_bytes) return nullptr;
+  if (plan.shared_bytes > gpu.tile_bytes()) return nullptr;
   return std::make_unique<BandedGrid>(pass, *filter, gpu, plan);
 }
 

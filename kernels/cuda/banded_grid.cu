@@ -39,21 +39,19 @@ __device__ __forceinline__ void transpose(const std::uint8_t* rows, int width, s
 
 /// All chunks of eight columns. `line` is this lane's column, lane % 8.
 template <int kChunks>
-__device__ __forceinline__ void load_columns(unsigned (&data)[kChunks], const std::uint8_t* line) {
-  const int matrix = threadIdx.x % 32 / 8;
-#pragma unroll
-  for (int i = 0; i < kChunks;) {
-    if (i + 4 <= kChunks) {
-      const uint4 words = load_four_matrices(line + (i + matrix) * kChunk);
-      for (const unsigned word : {words.x, words.y, words.z, words.w}) data[i++] = word;
-    } else if (i + 2 <= kChunks) {
-      const uint2 words = load_two_matrices(line + (i + matrix) * kChunk);
-      for (const unsigned word : {words.x, words.y}) data[i++] = word;
-    } else {
-      data[i] = load_matrix(line + i * kChunk);
-      ++i;
-    }
+__device__ __forceinline__ void load_columns(unsigned* data, const std::uint8_t* line) {
+  constexpr int kNow = kChunks >= 4 ? 4 : kChunks >= 2 ? 2 : 1;
+  const std::uint8_t* const row = line + threadIdx.x / 8 % 4 * kChunk;
+  if constexpr (kNow == 4) {
+    const uint4 words = load_four_matrices(row);
+    memcpy(data, &words, sizeof(words));
+  } else if constexpr (kNow == 2) {
+    const uint2 words = load_two_matrices(row);
+    memcpy(data, &words, sizeof(words));
+  } else {
+    *data = load_matrix(row);
   }
+  if constexpr (kChunks > kNow) load_columns<kChunks - kNow>(data + kNow, line + kNow * kChunk);
 }
 
 /// `output` is the lane's first pair of samples in a strip.
@@ -87,7 +85,6 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 && kStrips * kPlane
   const Size size{min(args.tile.width, args.target.rect.width - at.x),
                   min(args.tile.height, args.target.rect.height - at.y)};
   const int first_column = args.halo - args.left_reach();
-  take_turn();
   load_bytes(args.source,
              {args.target.rect.x + at.x - args.halo, args.target.rect.y + at.y - args.anchor.y, args.columns,
               size.height + args.kernel.height - 1},
@@ -112,7 +109,7 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 && kStrips * kPlane
 #pragma unroll
       for (int strip = 0; strip < kStrips; ++strip) {
         unsigned data[kChunks];
-        load_columns(data, line + strip * kStripWidth * kPitch);
+        load_columns<kChunks>(data, line + strip * kStripWidth * kPitch);
 #pragma unroll
         for (int i = 0; i < kSteps * kPlanes; ++i) {
           const int step = i / kPlanes;

@@ -87,7 +87,7 @@ std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gp
 
   SeparableArguments args;
   args.tile = {SeparableArguments::kWidth, tune("BH", 64)};
-  while (shared_bytes_of(args, *span) > gpu.shared_bytes) args.tile.height -= kChunk;
+  while (shared_bytes_of(args, *span) > gpu.tile_bytes()) args.tile.height -= kChunk;
   args.top_byte = finish.half_up && finish.scale == 0x1p-16 && finish.divisor == 1 && finish.offset == 0 &&
                   sum_of(across) * sum_of(down) <= 0x10000;
   args.unsharp = filter->combine == Combine::unsharp;

@@ -113,7 +113,6 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 ? 4 : kDown == 3 ? 
   uint2 down[kDown];
   load_band(across, args.bands);
   load_band(down, args.bands + 32 * kAcross);
-  take_turn();
   load_bytes(args.source,
              {args.target.rect.x + at.x - kHalo, args.target.rect.y + at.y - args.anchor.y, kWidth + 2 * kHalo,
               size.height + args.kernel.height - 1},

@@ -7,7 +7,8 @@
 #include <cstdint>
 
 #include "kernels/cuda/banded.hpp"
-#include "kernels/cuda/sample_tile.cuh"
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/source.cuh"
 
 namespace halotile::kernels::cuda {
 
@@ -19,92 +20,91 @@ __device__ __forceinline__ uint4 unaligned_vector(const void* at) {
   return {word(0), word(1), word(2), word(3)};
 }
 
-__device__ __forceinline__ std::uint8_t fetch_byte(const Source& source, int column, int row) {
-  if (source.texture == 0) return static_cast<std::uint8_t>(source.data[row * source.pitch + column]);
-  const uint4 texel = tex2D<uint4>(source.texture, column / 16, row);
-  const bool upper = (column & 8) != 0;
-  return __byte_perm(upper ? texel.z : texel.x, upper ? texel.w : texel.y, column & 7);
-}
-
 struct Range {
   int begin;
   int end;
 };
 
 /// The columns of `area` that vectors cannot fetch, one byte at a time.
-__device__ __forceinline__ void load_edges(const Source& source, const Rect& area, Range needed, Range done,
-                                           std::uint8_t* tile, int pitch) {
+__device__ __forceinline__ void load_edges(const Source& source, const Rect& area, const RowPlace* places,
+                                           Range needed, Range done, std::uint8_t* tile, int pitch) {
   const int left = max(min(done.begin, needed.end) - needed.begin, 0);
   const int right_begin = max(done.end, needed.begin);
   const int columns = left + max(needed.end - right_begin, 0);
-  if (columns == 0) return;
-  const int step = max(kBandedThreads / columns, 1);
+  const int log_lanes = min(32 - __clz(columns - 1), 8);
+  static_assert(kBandedThreads == 1 << 8);
   const auto fill = static_cast<std::uint8_t>(source.fill);
-  for (int item = threadIdx.x; item < columns * step; item += kBandedThreads) {
-    const int nth = item % columns;
+#pragma unroll 1
+  for (int nth = threadIdx.x & ((1 << log_lanes) - 1); nth < columns; nth += kBandedThreads) {
     const int x = nth < left ? needed.begin + nth : right_begin + nth - left;
     const int column = source.column(area.x + x);
-    const auto read = [&](int y) {
-      const int row = source.row(area.y + y);
-      return (row | column) < 0 ? fill : fetch_byte(source, column, row);
+    const auto load = [&](auto batch, auto fetch) {
+      in_batches<batch>(
+          threadIdx.x >> log_lanes, area.height, kBandedThreads >> log_lanes,
+          [&](int y) { return column < 0 || places[y].outside() ? fill : fetch(places[y].offset); },
+          [&](int y, std::uint8_t value) { tile[y * pitch + x] = value; });
     };
-    in_batches<4>(item / columns, area.height, step, read,
-                  [&](int y, std::uint8_t value) { tile[y * pitch + x] = value; });
+    if (source.texture == 0) {
+      load(std::integral_constant<int, 6>(),
+           [&](std::int64_t offset) { return static_cast<std::uint8_t>(source.data[offset + column]); });
+    } else {
+      load(std::integral_constant<int, 2>(), [&](std::int64_t row) {
+        const uint4 texel = tex2D<uint4>(source.texture, column / 16, static_cast<int>(row));
+        const bool upper = (column & 8) != 0;
+        return std::uint8_t(__byte_perm(upper ? texel.z : texel.x, upper ? texel.w : texel.y, column & 7));
+      });
+    }
   }
 }
 
 /// Fills at least the `needed` columns of `area`, whose width is a multiple of 16, and ends on a barrier.
-/// The rest may hold anything, since it only meets weights of zero.
+/// The rest may hold anything, since it only meets weights of zero. It takes the kernel's turn itself,
+/// once all that needs no image is done.
 __device__ __forceinline__ void load_bytes(const Source& source, const Rect& area, Range needed,
                                            std::uint8_t* tile, int pitch) {
+  const RowPlace* const places = map_rows(source, area.y, area.height, threadIdx.x, kBandedThreads);
   const int left = area.x - source.rect.x;
   const bool textured = source.texture != 0;
   const bool aligned =
-      ((textured ? left : reinterpret_cast<std::uintptr_t>(source.data + left) | source.pitch) & 15) == 0;
+      ((textured ? left : int(reinterpret_cast<std::uintptr_t>(source.data + left) | source.pitch)) & 15) == 0;
   const int margin = aligned ? 0 : 4;
   Range inside{(max(margin - left, 0) + 15) & ~15, (source.rect.width - margin - left) & ~15};
   if (inside.end < inside.begin || (textured && !aligned)) inside.end = inside.begin;
 
   const unsigned vectors = area.width / 16;
   const int step = kBandedThreads / vectors;
-  const int x = threadIdx.x % vectors * 16;
   const int first = threadIdx.x / vectors;
+  const int x = (threadIdx.x - first * vectors) * 16;
+  const std::byte* const from = source.data + left + x;
+  const unsigned fill = static_cast<unsigned>(source.fill) * 0x01010101U;
+  const uint4 filled{fill, fill, fill, fill};
+  const auto put = [&](int y, uint4 vector) { *reinterpret_cast<uint4*>(tile + y * pitch + x) = vector; };
+  const auto through_registers = [&](auto fetch) {
+    in_batches<3>(
+        first, area.height, step, [&](int y) { return places[y].outside() ? filled : fetch(places[y].offset); },
+        put);
+  };
+  __syncthreads();
+  take_turn();
+
   if (first < step && x >= inside.begin && x < min(inside.end, needed.end) && x + 16 > needed.begin) {
-    const std::byte* const from = source.data + left + x;
-    const int top = area.y - source.rect.y;
-    if (aligned && !textured && top >= 0 && top + area.height <= source.rect.height) {
-      const std::byte* at = from + (top + first) * source.pitch;
-#pragma unroll 2
-      for (int y = first; y < area.height; y += step, at += step * source.pitch) {
-        __pipeline_memcpy_async(tile + y * pitch + x, at, 16);
-      }
+    if (textured) {
+      through_registers([&](std::int64_t row) { return tex2D<uint4>(source.texture, (left + x) / 16, int(row)); });
+    } else if (!aligned) {
+      through_registers([&](std::int64_t offset) { return unaligned_vector(from + offset); });
     } else {
-      const unsigned fill = static_cast<unsigned>(source.fill) * 0x01010101U;
-      const auto load = [&](auto fetch_vector) {
-        const auto read = [&](int y) {
-          const int row = source.row(area.y + y);
-          return row < 0 ? uint4{fill, fill, fill, fill} : fetch_vector(row);
-        };
-        in_batches<3>(first, area.height, step, read,
-                      [&](int y, uint4 vector) { *reinterpret_cast<uint4*>(tile + y * pitch + x) = vector; });
-      };
-      if (textured) {
-        load([&](int row) { return tex2D<uint4>(source.texture, (left + x) / 16, row); });
-      } else if (!aligned) {
-        load([&](int row) { return unaligned_vector(from + row * source.pitch); });
-      } else {
-        for (int y = first; y < area.height; y += step) {
-          if (const int row = source.row(area.y + y); row >= 0) {
-            __pipeline_memcpy_async(tile + y * pitch + x, from + row * source.pitch, 16);
-          } else {
-            *reinterpret_cast<uint4*>(tile + y * pitch + x) = {fill, fill, fill, fill};
-          }
-        }
-      }
+      in_batches<3>(
+          first, area.height, step, [&](int y) { return places[y]; },
+          [&](int y, RowPlace row) {
+            if (row.outside()) return put(y, filled);
+            __pipeline_memcpy_async(tile + y * pitch + x, from + row.offset, 16);
+          });
     }
   }
   __pipeline_commit();
-  load_edges(source, area, needed, inside, tile, pitch);
+  if (needed.begin < inside.begin || needed.end > inside.end) {
+    load_edges(source, area, places, needed, inside, tile, pitch);
+  }
   __pipeline_wait_prior(0);
   __syncthreads();
 }
@@ -122,7 +122,7 @@ __device__ __forceinline__ void store_bytes(const std::uint8_t* tile, int tile_p
   to += first * pitch;
   if (aligned) {
     if (16 * lane >= size.width) return;
-#pragma unroll 2
+#pragma unroll 1
     for (int y = first; y < size.height; y += step, tile += step * tile_pitch, to += step * pitch) {
       reinterpret_cast<uint4*>(to)[lane] = reinterpret_cast<const uint4*>(tile)[lane];
     }

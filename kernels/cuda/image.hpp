@@ -17,6 +17,10 @@ constexpr Rect in_samples(const Rect& pixels, int channels) {
   return {pixels.x * channels, pixels.y, pixels.width * channels, pixels.height};
 }
 
+/// Every kernel keeps a table of its tile's rows in shared memory, beside what a launch asks for.
+inline constexpr int kMostTileRows = 256;
+inline constexpr int kStaticSharedBytes = kMostTileRows * 8;
+
 struct Source {
   const std::byte* data = nullptr;
   std::ptrdiff_t pitch = 0;

@@ -16,13 +16,13 @@ __device__ inline void take_turn() {
 
 template <class Arguments>
 void launch_kernel(void (*kernel)(Arguments), const Geometry& geometry, const Arguments& arguments) {
-  constexpr int kSharedWithoutAsking = 48 << 10;
+  constexpr int kSharedWithoutAsking = (48 << 10) - kStaticSharedBytes;
   if (geometry.shared_bytes > kSharedWithoutAsking) {
     // Always the device's limit, so that threads cannot lower it under each other.
     int limit = 0;
     check(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device()),
           "sizing shared memory");
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit - kStaticSharedBytes),
           "sizing shared memory");
   }
   cudaLaunchAttribute overlap{};

@@ -1,8 +1,8 @@
 // Steps that look at one pixel. A thread takes a few rows of one column, so its loads overlap.
 #include "kernels/cuda/arithmetic.cuh"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/sample_tile.cuh"
 #include "kernels/cuda/schedule.hpp"
+#include "kernels/cuda/source.cuh"
 
 namespace halotile::kernels::cuda {
 namespace {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/cuda/image.hpp"
 #include "kernels/cuda/tune.hpp"
 #include "kernels/plan.hpp"
 
@@ -21,6 +22,7 @@ struct Gpu {
   int code_version = 0;
   int shared_bytes = 0;  ///< The most that a block can have.
 
+  int tile_bytes() const { return shared_bytes - kStaticSharedBytes; }
   bool has_tensor_path() const { return code_version >= 80; }
   /// Graphs can capture such launches from CUDA 12.3 on.
   bool overlaps_launches() const { return code_version >= 90 && CUDART_VERSION >= 12030 && tune("PDL", 1); }

@@ -35,12 +35,13 @@ __device__ __forceinline__ void slide_odd(Sum (&sums)[kOutputs], const Sum* line
   }
 }
 
-/// Adds one run to `totals`. Padding the taps with zeros would spread a NaN beyond the window, so the tail
+/// One run. Padding the taps with zeros would spread a NaN beyond the window, so the tail
 /// has code for each length.
 template <int kChunk, class Sum, class Weights>
-__device__ __forceinline__ void add_run(Sum (&totals)[kOutputs], const Sum* line, int stride, Weights weights,
+__device__ __forceinline__ void sum_run(Sum (&run)[kOutputs], const Sum* line, int stride, Weights weights,
                                         int at, int taps) {
-  Sum run[kOutputs] = {};
+#pragma unroll
+  for (Sum& sum : run) sum = 0;
 #pragma unroll 1
   for (; taps >= kChunk; taps -= kChunk, at += kChunk, line += kChunk * stride) {
     slide<kChunk>(run, line, stride, weights, at);
@@ -53,6 +54,13 @@ __device__ __forceinline__ void add_run(Sum (&totals)[kOutputs], const Sum* line
     at += odd;
     line += odd * stride;
   }
+}
+
+template <int kChunk, class Sum, class Weights>
+__device__ __forceinline__ void add_run(Sum (&totals)[kOutputs], const Sum* line, int stride, Weights weights,
+                                        int at, int taps) {
+  Sum run[kOutputs];
+  sum_run<kChunk>(run, line, stride, weights, at, taps);
 #pragma unroll
   for (int i = 0; i < kOutputs; ++i) totals[i] += run[i];
 }

@@ -34,14 +34,14 @@ struct Demand {
 Tiling with_first_term(Tiling tiling, const Demand& demand) {
   const Size tile = tiling.layout.tile;
   tiling.layout.first_term_at = tiling.sums;
-  if (demand.two_terms) tiling.sums += tile.width * round_up(tile.height, kOutputs);
+  if (demand.two_terms) tiling.sums += kTileWidth * round_up(tile.height, kOutputs);
   return tiling;
 }
 
 Tiling grid_tiling(const Demand& demand) {
-  const int width = tune("GW", 64);
+  const int width = kTileWidth;
   Tiling tiling;
-  for (int thread_rows = tune("GY", 4); thread_rows >= 2; thread_rows /= 2) {
+  for (int thread_rows = tune("GY", 4); thread_rows >= 1; thread_rows /= 2) {
     const int rows = thread_rows * kOutputs + std::min(demand.kernel.height, kRun) - 1;
     for (int loads = 1; loads <= demand.kernel.width; ++loads) {
       const int columns = divide_up(demand.kernel.width, loads);
@@ -56,13 +56,13 @@ Tiling grid_tiling(const Demand& demand) {
 
 std::optional<Tiling> separable_tiling(const Demand& demand) {
   const int halo = demand.kernel.height - 1;
-  const int width = demand.channels == 3 ? tune("SW3", 48) : tune("SW", 64);
+  const int width = demand.channels == 3 ? 3 * kOutputs : kTileWidth;
   const int pitch = (width + (std::min(demand.kernel.width, kRun) - 1) * demand.channels) | 1;
   const int most_rows = tune("SR", halo <= 8 ? 64 : halo <= 32 ? 128 : 192);
   for (int rows = most_rows; rows - halo >= 32; rows -= 32) {
     for (int thread_rows = tune("SY", 4); thread_rows >= 1; thread_rows /= 2) {
       const int slab = thread_rows * kOutputs * pitch;
-      const int across = (round_up(rows - halo, kOutputs) + halo) * (width + 1);
+      const int across = (round_up(rows - halo, kOutputs) + halo) * kAcrossPitch;
       const Tiling tiling =
           with_first_term({{{width, rows - halo}, pitch, 0, slab}, thread_rows, slab + across}, demand);
       if (tiling.sums <= demand.room) return tiling;
@@ -96,7 +96,7 @@ class Tiled final : public Schedule {
         weights_(std::as_bytes(std::span<const Sum>(packed_weights())), Coefficients::Place::constant_if_room) {
     Demand demand{{}, in_.channels, filter_.terms.size() == 2, 0};
     // Two blocks that take turns at loading beat one large one.
-    demand.room = std::max(gpu.shared_bytes / 2 - 1024, std::min(gpu.shared_bytes, 64 << 10)) / kSumBytes;
+    demand.room = std::max(gpu.shared_bytes / 2 - 2 * kStaticSharedBytes, std::min(gpu.tile_bytes(), 64 << 10)) / kSumBytes;
     for (const Term& term : filter_.terms) {
       demand.kernel = {std::max(demand.kernel.width, term.size.width),
                        std::max(demand.kernel.height, term.size.height)};

@@ -34,21 +34,13 @@ __device__ __forceinline__ Sum* shared_sums() {
   return reinterpret_cast<Sum*>(shared);
 }
 
-/// Replaces the input tile, once every thread is done with the last one.
 template <class Sum>
 __device__ __forceinline__ void load_tile(const TiledArguments<Sum>& args, const Source& source,
                                           const Rect& area) {
-  const auto load = [&](auto sample) {
-    load_samples<decltype(sample)>(source, area, shared_sums<Sum>(), args.layout.pitch);
-  };
-  __syncthreads();
-  if (args.reads_sums) {
-    load(Sum{});
-  } else {
+  load_samples(source, area, shared_sums<Sum>(), args.layout.pitch, [&](auto load) {
+    if (args.reads_sums) return load(Sum{});
     with_sample(source.format.type, load);
-  }
-  __pipeline_wait_prior(0);
-  __syncthreads();
+  });
 }
 
 template <class Sample>
@@ -56,7 +48,7 @@ __device__ __forceinline__ void store_column(const Target& target, Point at, int
                                              const Sample (&samples)[kOutputs]) {
   std::byte* to = target.data + at.y * target.pitch + at.x * sizeof(Sample);
 #pragma unroll
-  for (int i = 0; i < kOutputs; ++i, to += target.pitch) {
+  for (int i = 0; i < kOutputs; ++i, advance(to, target.pitch)) {
     if (i < count) *reinterpret_cast<Sample*>(to) = samples[i];
   }
 }
@@ -70,10 +62,20 @@ __device__ __forceinline__ void store_values(const TiledArguments<Sum>& args, Po
   if (args.combine == Combine::unsharp) {
     const int column = at.x + args.target.rect.x - args.original.rect.x;
     const int top = at.y + args.target.rect.y - args.original.rect.y;
+    Sample originals[kOutputs] = {};
+    if (args.original.texture != 0) {
+#pragma unroll
+      for (int i = 0; i < kOutputs; ++i) originals[i] = fetch_texel<Sample>(args.original, column, top + i);
+    } else {
+      const std::byte* from = args.original.data + top * args.original.pitch + column * sizeof(Sample);
+#pragma unroll
+      for (int i = 0; i < kOutputs; ++i, advance(from, args.original.pitch)) {
+        if (i < count) originals[i] = *reinterpret_cast<const Sample*>(from);
+      }
+    }
 #pragma unroll
     for (int i = 0; i < kOutputs; ++i) {
-      const float original = fetch<Sample>(args.original, column, top + min(i, count - 1));
-      samples[i] = to_sample<Sample>(sharpened(One<float>{}, original, float(samples[i]), args.sharpening));
+      samples[i] = to_sample<Sample>(sharpened<One<float>, float>({}, originals[i], samples[i], args.sharpening));
     }
   }
   store_column(args.target, at, count, samples);
@@ -90,15 +92,15 @@ __device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, 
   if (args.writes_sums) return store_column(args.target, at, count, sums);
 
   if (args.term_count == 2) {
-    Sum* const first = shared_sums<Sum>() + args.layout.first_term_at + row * tile.width + threadIdx.x;
+    Sum* const first = shared_sums<Sum>() + args.layout.first_term_at + row * kTileWidth + threadIdx.x;
     if (term == 0) {
 #pragma unroll
-      for (int i = 0; i < kOutputs; ++i) first[i * tile.width] = sums[i];
+      for (int i = 0; i < kOutputs; ++i) first[i * kTileWidth] = sums[i];
       return;
     }
 #pragma unroll
     for (int i = 0; i < kOutputs; ++i) {
-      const Sum other = first[i * tile.width];
+      const Sum other = first[i * kTileWidth];
       if constexpr (std::is_same_v<Sum, float>) {
         sums[i] = args.combine == Combine::magnitude ? magnitude(other, sums[i]) : other + sums[i];
       } else {
@@ -173,7 +175,6 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
   const int group = channels == 3 ? stretch / 3 : stretch >> (channels / 2);
   const int slab_column = stretch + group * channels * (kOutputs - 1);
   Sum* const across = shared_sums<Sum>() + layout.across_at;
-  const int across_pitch = layout.tile.width + 1;
   take_turn();
 
 #pragma unroll 1
@@ -182,20 +183,22 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
     const Point origin = window_origin(args, term);
     const int rows = rows_of_block(args) + term.size.height - 1;
     for (int top = 0; top < rows; top += slab_rows) {
-      Sum totals[kOutputs] = {};
+      Sum* const totals = across + (top + slab_row) * kAcrossPitch + slab_column;
       for (int left = 0; left < term.size.width; left += kRun) {
         const int taps = min(kRun, term.size.width - left);
         load_tile(args, term.source,
                   {origin.x + left * channels, origin.y + top, layout.tile.width + (taps - 1) * channels,
                    min(slab_rows, rows - top)});
-        add_run<weights.kChunk>(totals, shared_sums<Sum>() + slab_row * layout.pitch + slab_column, channels,
+        Sum run[kOutputs];
+        sum_run<weights.kChunk>(run, shared_sums<Sum>() + slab_row * layout.pitch + slab_column, channels,
                                 weights, term.weights + left, taps);
-      }
-      if (top + slab_row < rows) {
+        if (top + slab_row >= rows) continue;
+        if (left > 0) {
 #pragma unroll
-        for (int i = 0; i < kOutputs; ++i) {
-          across[(top + slab_row) * across_pitch + slab_column + i * channels] = totals[i];
+          for (int i = 0; i < kOutputs; ++i) run[i] += totals[i * channels];
         }
+#pragma unroll
+        for (int i = 0; i < kOutputs; ++i) totals[i * channels] = run[i];
       }
     }
     __syncthreads();
@@ -203,14 +206,14 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
     for (int slab = 0; slab < rows_of_block(args); slab += slab_rows) {
       const int row = slab + threadIdx.y * kOutputs;
       // Idle threads repeat row 0 rather than branch, which keeps the weights' index uniform.
-      const Sum* const line = across + (row < layout.tile.height ? row : 0) * across_pitch + threadIdx.x;
+      const Sum* const line = across + (row < layout.tile.height ? row : 0) * kAcrossPitch + threadIdx.x;
       Sum totals[kOutputs] = {};
       if (args.writes_sums) {
 #pragma unroll
-        for (int i = 0; i < kOutputs; ++i) totals[i] = line[i * across_pitch];
+        for (int i = 0; i < kOutputs; ++i) totals[i] = line[i * kAcrossPitch];
       }
       for (int top = 0; top < term.size.height && !args.writes_sums; top += kRun) {
-        add_run<weights.kChunk>(totals, line + top * across_pitch, across_pitch, weights,
+        add_run<weights.kChunk>(totals, line + top * kAcrossPitch, kAcrossPitch, weights,
                                 term.weights + term.size.width + top, min(kRun, term.size.height - top));
       }
       emit(args, index, row, totals);

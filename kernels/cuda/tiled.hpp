@@ -10,6 +10,10 @@ namespace halotile::kernels::cuda {
 /// Consecutive results that a thread keeps in registers.
 inline constexpr int kOutputs = 16;
 inline constexpr int kMostTiledThreads = 512;
+/// In samples. A separable filter on three channels has narrower tiles.
+inline constexpr int kTileWidth = 64;
+/// Odd, so that a column lies in different banks.
+inline constexpr int kAcrossPitch = kTileWidth + 1;
 
 struct TiledTerm {
   Source source;
@@ -23,7 +27,7 @@ struct TiledLayout {
   Size tile;                 ///< Of a block's output, in samples.
   int pitch = 0;             ///< Of the input tile.
   int columns_per_load = 0;  ///< How much of a grid's width one input tile serves.
-  int across_at = 0;         ///< A separable filter's results across, at a pitch of tile.width + 1.
+  int across_at = 0;         ///< A separable filter's results across.
   int first_term_at = 0;     ///< The first term's sums, while the second is computed.
 };
 

@@ -74,26 +74,7 @@ class GpuProgram final : public Program {
     std::optional<BorrowedTexture> array;
     if (texel_bytes > 0) array.emplace(in.shape, texel_bytes, stream);
 
-    migration.to_device();
-    ConstView source = in;
-    if (array) {
-      array->upload(in);
-    } else if (chain.stages_in()) {
-      const View staged = chain.place(0, scratch.data(), Memory::device);
-      transfer(in, staged, stream);
-      source = staged;
-    }
-    for (std::size_t pass = 0; pass < schedules_.size(); ++pass) {
-      const bool writes_out = pass + 1 == schedules_.size() && !chain.stages_out();
-      const View target = writes_out ? out : chain.place(pass + 1, scratch.data(), Memory::device);
-      const bool textured = pass == 0 && array;
-      (textured ? from_host() : *schedules_[pass])
-          .launch(whole_job(source, target),
-                  {stream, textured ? array->texture() : 0, scratch.data() + chain.scratch_bytes()});
-      source = target;
-    }
-    if (chain.stages_out()) transfer(source, out, stream);
-    migration.to_host();
+    migration.around([&] { queue(in, out, chain, array ? &*array : nullptr, scratch.data(), stream); });
     if (out.memory == Memory::host) wait(stream);
   }
 
@@ -118,6 +99,27 @@ class GpuProgram final : public Program {
   }
 
  private:
+  void queue(const ConstView& in, const View& out, const Chain& chain, const BorrowedTexture* array, std::byte* scratch, cudaStream_t stream) const {
+    ConstView source = in;
+    if (array != nullptr) {
+      array->upload(in);
+    } else if (chain.stages_in()) {
+      const View staged = chain.place(0, scratch, Memory::device);
+      transfer(in, staged, stream);
+      source = staged;
+    }
+    for (std::size_t pass = 0; pass < schedules_.size(); ++pass) {
+      const bool writes_out = pass + 1 == schedules_.size() && !chain.stages_out();
+      const View target = writes_out ? out : chain.place(pass + 1, scratch, Memory::device);
+      const bool textured = pass == 0 && array != nullptr;
+      (textured ? from_host() : *schedules_[pass])
+          .launch(whole_job(source, target),
+                  {stream, textured ? array->texture() : 0, scratch + chain.scratch_bytes()});
+      source = target;
+    }
+    if (chain.stages_out()) transfer(source, out, stream);
+  }
+
   /// The first pass for an input that arrives in an array. Many programs never need it.
   const Schedule& from_host() const {
     const std::lock_guard lock(mutex_);

@@ -59,13 +59,9 @@ bool Migration::add(std::span<const std::byte> bytes) {
   return true;
 }
 
-void Migration::to_device() const {
-  if (first_.empty()) return;
-  require_free(first_.size() + second_.size());
-  prefetch(device_);
+void Migration::require_room() const {
+  if (!first_.empty()) require_free(first_.size() + second_.size());
 }
-
-void Migration::to_host() const { prefetch(cudaCpuDeviceId); }
 
 void Migration::prefetch(int destination) const {
   for (const std::span<const std::byte> bytes : {first_, second_}) {

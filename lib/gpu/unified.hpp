@@ -24,11 +24,17 @@ class Migration {
   /// Returns whether the bytes are managed, so that kernels can use them in place. Queues nothing.
   bool add(std::span<const std::byte> bytes);
 
-  /// Throws OutOfMemory if the frames are larger than the GPU's free memory.
-  void to_device() const;
-  void to_host() const;
+  /// Calls `queue_work` between the two moves. Throws OutOfMemory if the GPU has no room for the frames.
+  template <class Work>
+  void around(Work queue_work) const {
+    require_room();
+    prefetch(device_);
+    queue_work();
+    prefetch(cudaCpuDeviceId);
+  }
 
  private:
+  void require_room() const;
   void prefetch(int destination) const;
 
   int device_;

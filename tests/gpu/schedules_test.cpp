@@ -1,0 +1,140 @@
+// The GPU's schedules against the CPU's, below the pipeline: every kernel size, windows, and smaller GPUs.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "halotile/pipeline.hpp"
+#include "halotile/registry.hpp"
+#include "kernels/cuda/schedule.hpp"
+#include "lib/filters/lower.hpp"
+#include "lib/gpu/scratch.hpp"
+#include "tests/gpu/dense_kernel.hpp"
+#include "tests/support/compare.hpp"
+#include "tests/support/devices.hpp"
+
+namespace halotile::test {
+namespace {
+
+namespace cuda = kernels::cuda;
+
+Border nth_border(int n) { return {static_cast<Border::Mode>(n % 5), 77}; }
+
+class GpuSchedule : public OnGpu {
+ protected:
+  static cuda::Gpu this_gpu() {
+    const GpuInfo& info = devices().gpus.front();
+    return {info.index, cuda::code_version(info.compute_capability), static_cast<int>(info.shared_bytes)};
+  }
+
+  /// Computes `area` of the result from the `window` of the image.
+  static void check(const Step& step, const Shape& shape, const Rect& window, const Rect& area,
+                    const Layout& layout, const cuda::Gpu& gpu) {
+    const Frame image = random_image(shape);
+    const Frame expected = Pipeline{step}(image, {.device = Device::cpu()});
+    const GuardedImage in(image.view().crop(window), layout, Memory::device);
+    const GuardedImage out(expected.view().crop(area).shape, layout, Memory::device);
+    const auto way = schedule(lower(step, {shape.type, shape.channels}, {}), gpu, cuda::Origin::device);
+    const gpu::Scratch scratch(way->scratch_bytes(area.width, window.height), nullptr);
+    way->launch({{in.view().data, in.view().row_stride, window},
+                 {out.view().data, out.view().row_stride, area},
+                 {shape.width, shape.height}},
+                {.scratch = scratch.data()});
+    SCOPED_TRACE(fmt::format("{:.60} on {}: {}", to_string(step), to_string(shape), way->describe()));
+    EXPECT_TRUE(same_bytes(out.view(), expected.view().crop(area)));
+    EXPECT_TRUE(out.guards_intact());
+  }
+
+  static void check_whole(const Step& step, const Shape& shape, const Layout& layout = {},
+                          const cuda::Gpu& gpu = this_gpu()) {
+    const Rect all{0, 0, shape.width, shape.height};
+    check(step, shape, all, all, layout, gpu);
+  }
+};
+
+TEST_F(GpuSchedule, EveryKernelSizeOnEightBitSamples) {
+  for (int taps = 1; taps <= 67; ++taps) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      const int turn = taps + channels;
+      // Rows are aligned on every third turn; all shapes span several tiles.
+      const Shape shape{(turn % 3 == 0 ? 576 : 531) / channels, 150, channels};
+      const Layout layout = turn % 3 == 1 ? Layout{taps % 16, channels, taps % 2 == 0} : Layout{};
+      const Border border = nth_border(turn);
+      if (taps % 2 == 1) check_whole(Gaussian{0, {taps, taps}, 0, border}, shape, layout);
+      check_whole(Box{{taps, 68 - taps}, border}, shape, layout);
+      const Point anchor{taps * channels / 5, taps / channels % taps};
+      check_whole(Correlate{.kernel = dense_kernel({taps, taps}), .anchor = anchor, .border = border}, shape,
+                  layout);
+    }
+  }
+}
+
+TEST_F(GpuSchedule, EveryKernelSizeOnWiderSamples) {
+  for (int taps = 1; taps <= 135; taps += taps < 67 ? 1 : 4) {
+    const Shape shape{150, 210, 1 + taps % 4, kTypes[1 + taps % 3]};
+    const Border border = nth_border(taps);
+    const Kernel line = dense_kernel({taps, 1});
+    check_whole(Separable{.row = line.weights, .column = line.weights, .border = border}, shape);
+    check_whole(Gaussian{0, {taps | 1, 3}, 0, border}, shape, {0, 4, true});
+    check_whole(Correlate{.kernel = dense_kernel({1 + taps % 7, taps}), .border = border}, shape);
+    check_whole(Correlate{.kernel = dense_kernel({taps, 1 + taps % 7}), .border = border}, shape);
+  }
+}
+
+std::vector<Step> every_kind_of_step(const Border& border) {
+  return {Gaussian{.sigma = 2, .border = border},
+          Gaussian{.sigma = 9, .border = border},
+          Gaussian{.sigma = 25, .border = border},
+          Box{{63, 63}, border},
+          Correlate{.kernel = dense_kernel({7, 5}), .border = border},
+          Correlate{.kernel = dense_kernel({70, 70}), .border = border},
+          Unsharp{.sigma = 2, .border = border},
+          Unsharp{.sigma = 25, .border = border},
+          Sobel{.border = border},
+          Gradient{.border = border},
+          DifferenceOfGaussians{2, 3, border},
+          LaplacianOfGaussian{20, border},
+          Gray{},
+          Convert{Type::s16, 3, -9}};
+}
+
+TEST_F(GpuSchedule, ComputesARectangleFromTheWindowThatItNeeds) {
+  for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+    const Shape shape{420, 330, 3, type};
+    for (const Step& step : every_kind_of_step({Border::constant, 9})) {
+      const Halo halo = Pipeline{step}.halo(shape);
+      for (const Rect& area : {Rect{112, 110, 160, 90}, Rect{0, 257, 131, 73}}) {
+        const int left = std::max(area.x - halo.left, 0);
+        const int top = std::max(area.y - halo.top, 0);
+        const Rect window{left, top, std::min(area.x + area.width + halo.right, shape.width) - left,
+                          std::min(area.y + area.height + halo.bottom, shape.height) - top};
+        check(step, shape, window, area, {}, this_gpu());
+      }
+    }
+  }
+}
+
+TEST_F(GpuSchedule, KeepsWithinTheLimitsOfSmallerCards) {
+  const cuda::Gpu here = this_gpu();
+  for (const cuda::Gpu& smaller : {cuda::Gpu{here.index, 75, 64 << 10}, cuda::Gpu{here.index, 80, 99 << 10}}) {
+    if (smaller.code_version > here.code_version) continue;
+    for (const Type type : kTypes) {
+      for (const Step& step : every_kind_of_step({})) check_whole(step, {140, 130, 4, type}, {}, smaller);
+    }
+  }
+}
+
+TEST_F(GpuSchedule, LargeTheLongestSides) {
+  for (const Shape& shape : {Shape{1 << 20, 2, 4}, Shape{3, 1 << 20}, Shape{2, 1 << 20, 1, Type::f32}}) {
+    for (const Step& step : std::vector<Step>{Gaussian{}, Emboss{}, Gradient{}, Box{{3, 141}}, Convert{}}) {
+      const Frame image = random_image(shape);
+      const Pipeline pipeline{step};
+      EXPECT_TRUE(same_bytes(pipeline(Frame::copy_of(image, Memory::device)),
+                             pipeline(image, {.device = Device::cpu()})))
+          << to_string(step) << " on " << to_string(shape);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace halotile::test
