@@ -10,6 +10,7 @@ add_library(halotile_io STATIC
   metadata.cpp npy.cpp output_file.cpp png_read.cpp png_write.cpp pnm.cpp psd.cpp read.cpp stb.cpp tga.cpp
   write.cpp)
 add_library(halotile::io ALIAS halotile_io)
+target_include_directories(halotile_io PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(halotile_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(halotile_io
   PUBLIC halotile::halotile

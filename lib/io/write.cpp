@@ -2,6 +2,7 @@
 
 #include "formats.hpp"
 #include "halotile/io.hpp"
+#include "lib/frames/layout.hpp"
 #include "naming.hpp"
 
 namespace halotile {
@@ -28,7 +29,7 @@ void write(const std::filesystem::path& path, const ConstView& image, const Writ
   io::naming_file("write", path, [&] {
     const io::Format& format =
         io::describe(options.format ? *options.format : format_of_extension(path.extension().string()));
-    validate(image.shape);
+    validate_input(image);
     check_fits(format.id, image.shape);
     const io::Target target(path);
 

@@ -1,0 +1,189 @@
+// Commands that succeed.
+#include "halotile/pipeline.hpp"
+#include "halotile/registry.hpp"
+#include "tests/cli/process.hpp"
+#include "tests/support/devices.hpp"
+
+namespace halotile::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+Frame on_cpu(const Pipeline& pipeline, const ConstView& image) {
+  return pipeline(image, {.device = Device::cpu()});
+}
+
+class Filtering : public WithProgram {
+ protected:
+  void check_every_example(const std::string& device) const {
+    for (const FilterInfo& step : filters()) {
+      for (const std::string& argument : step.examples) {
+        Words words = {"in.png", "--device", device, "--" + step.name};
+        if (step.takes_argument()) words.push_back(argument);
+        EXPECT_TRUE(same_bytes(result_of(words), on_cpu({parse_step(step.name, argument)}, input_)))
+            << step.name << ' ' << argument;
+      }
+    }
+  }
+};
+
+TEST_F(Filtering, EveryExampleGivesTheLibrarysBytes) { check_every_example("cpu"); }
+
+TEST_F(Filtering, SaysNothingAndLeavesOnlyTheOutput) {
+  const Outcome outcome = run({"in.png", "--gaussian", "2", "-o", "out.png"});
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_EQ(outcome.out + outcome.err, "");
+  EXPECT_THAT(listing(), ElementsAre("in.png", "out.png"));
+  EXPECT_TRUE(same_bytes(read(path("out.png")), on_cpu({Gaussian{2}}, input_)));
+}
+
+TEST_F(Filtering, StepsRunInOrderAndMayRepeat) {
+  EXPECT_TRUE(same_bytes(result_of({"--blur", "1", "--sharpen", "in.png", "--gaussian=2", "--sharpen",
+                                    "--threads", "1", "--blur", "3"}),
+                         on_cpu({Gaussian{1}, Sharpen{}, Gaussian{2}, Sharpen{}, Gaussian{3}}, input_)));
+  EXPECT_TRUE(same_bytes(result_of({"in.png"}), input_));
+}
+
+TEST_F(Filtering, AKernelMayBeginWithAMinusOrBeAFile) {
+  const Frame expected = on_cpu({Sobel{}}, input_);
+  save("my kernel.txt", "-1 0 1\n-2 0 2\n-1 0 1\n");
+  for (const char* kernel : {"-1 0 1; -2 0 2; -1 0 1,type=s16", "my kernel.txt,type=s16"}) {
+    EXPECT_TRUE(same_bytes(result_of({"in.png", "--correlate", kernel}), expected)) << kernel;
+  }
+}
+
+TEST_F(Filtering, TheBorderHoldsForAllStepsWhereverItStands) {
+  const Border constant{Border::constant, 200};
+  EXPECT_TRUE(same_bytes(
+      result_of({"in.png", "--box", "5", "--border", "constant:200", "--box", "3,border=wrap", "--sharpen"}),
+      on_cpu({Box{{5, 5}, constant}, Box{{3, 3}, {Border::wrap}}, Sharpen{constant}}, input_)));
+}
+
+TEST_F(Filtering, OddNamesAreFiles) {
+  for (const char* name : {"info", "-x.png", "[a,b].png", "{} %s $(x).png"})
+    save(name, contents(path("in.png")));
+  EXPECT_TRUE(same_bytes(result_of({"./info"}, "[c,d].png"), input_));
+  EXPECT_TRUE(same_bytes(result_of({"[a,b].png"}), input_));
+  EXPECT_TRUE(same_bytes(result_of({"{} %s $(x).png"}), input_));
+  EXPECT_EQ(run({"-o", "dash.png", "--", "-x.png"}).code, 0);
+}
+
+TEST_F(Filtering, SixteenBitsStaySixteenBitsWhereTheFormatHasThem) {
+  const Frame deep = random_image({20, 10, 1, Type::u16});
+  write(path("deep.png"), deep);
+  EXPECT_TRUE(same_bytes(result_of({"deep.png", "--box", "3"}, "out.png"), on_cpu({Box{}}, deep)));
+
+  write(path("deep.png"), image_of({3, 1, 1, Type::u16}, {0, 25700, 65535}));
+  EXPECT_THAT(run({"deep.png", "-o", "out.tga"}).err, HasSubstr("scaled from 16 bits"));
+  EXPECT_TRUE(same_bytes(read(path("out.tga")), image_of({3, 1}, {0, 100, 255})));
+}
+
+TEST_F(Filtering, ASignedResultIsKeptOrBroughtBackWithANote) {
+  write(path("step.png"), image_of({4, 1}, {255, 255, 0, 0}));
+  EXPECT_TRUE(same_bytes(result_of({"step.png", "--sobel", "x"}),
+                         image_of({4, 1, 1, Type::s16}, {0, -1020, -1020, 0})));
+
+  const Outcome outcome = run({"step.png", "--sobel", "x", "-o", "out.png"});
+  EXPECT_THAT(outcome.err, testing::MatchesRegex("note: [^\n]*absolute value[^\n]*\\.npy[^\n]*\n"));
+  EXPECT_TRUE(same_bytes(read(path("out.png")), image_of({4, 1}, {0, 255, 255, 0})));
+  EXPECT_EQ(run({"step.png", "--sobel", "x", "-o", "out.png", "--quiet"}).err, "");
+
+  write(path("step.png"), image_of({4, 1, 1, Type::u16}, {1000, 1000, 0, 0}));
+  EXPECT_TRUE(same_bytes(result_of({"step.png", "--sobel", "x"}, "out.png"),
+                         image_of({4, 1, 1, Type::u16}, {0, 4000, 4000, 0})));
+}
+
+TEST_F(Filtering, AFloatInputNeedsAnExplicitConversion) {
+  write(path("float.npy"), flat_image({3, 3, 1, Type::f32}, 0.2));
+  expect_failure(2, {"float.npy", "--box", "3", "-o", "out.png"}, "--convert u8");
+  EXPECT_TRUE(
+      same_bytes(result_of({"float.npy", "--convert", "u8,scale=255"}, "out.png"), flat_image({3, 3}, 51)));
+}
+
+TEST_F(Filtering, AnOpaquePictureStaysOpaqueButAnArrayHasNoAlpha) {
+  const Frame white = flat_image({1, 1, 4}, 255);
+  write(path("white.png"), white);
+  write(path("white.npy"), white);
+  EXPECT_TRUE(same_bytes(result_of({"white.png", "--laplacian", "1"}, "out.png"),
+                         image_of({1, 1, 4}, {0, 0, 0, 255})));
+  EXPECT_TRUE(same_bytes(result_of({"white.npy", "--correlate", "1 -1"}), flat_image({1, 1, 4}, 0)));
+}
+
+TEST_F(Filtering, APhonePhotographComesOutUprightWithItsProfileAndWithoutItsPreviews) {
+  const std::string profile = icc_profile("RGB ");
+  const std::string exif = "Exif" + big(0, 2) + exif_with_orientation(6) + "thumbnail";
+  save("photo.jpg",
+       with_segment(encode("jpg", input_, {.metadata = {profile}}), 0xe1, exif) + "\xff\xd8\xff preview");
+  for (const char* output : {"out.jpg", "out.png"}) {
+    EXPECT_THAT(run({"photo.jpg", "--gaussian", "2", "-o", output}).err, HasSubstr("further pictures"));
+    const FileInfo info = inspect(path(output));
+    EXPECT_EQ(info.shape, (Shape{47, 61, 3}));
+    EXPECT_TRUE(info.metadata.icc_profile == profile);
+    EXPECT_THAT(contents(path(output)), AllOf(Not(HasSubstr("thumbnail")), Not(HasSubstr("preview"))));
+  }
+}
+
+TEST_F(Filtering, InPlaceReplacesTheInputInItsOwnFormat) {
+  save("picture", contents(path("in.png")));
+  EXPECT_EQ(run({"picture", "--box", "3", "--in-place"}).code, 0);
+  EXPECT_EQ(contents(path("picture")), encode("png", on_cpu({Box{}}, input_)));
+}
+
+TEST_F(Filtering, FormatAndQualityReachTheWriter) {
+  EXPECT_EQ(run({"in.png", "--format", "jpg", "--quality", "35", "-o", "out"}).code, 0);
+  EXPECT_EQ(contents(path("out")), encode("jpg", input_, {.quality = 35}));
+}
+
+TEST_F(Filtering, TimeAndExplainGoToStderr) {
+  const Outcome outcome = run({"in.png", "--gaussian", "0,size=3", "--time", "--explain", "-o", "out.png"});
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("device: cpu"), HasSubstr("step 1 (gaussian)"),
+                                 testing::ContainsRegex("time: read [0-9.]+ ms, filter [0-9.]+ ms, write")));
+}
+
+TEST_F(Filtering, ASmallJobLoadsNeitherOpenCvNorTheDriver) {
+  const Outcome outcome =
+      run({"in.png", "--gaussian", "2", "-o", "out.png"}, {.environment = {"LD_DEBUG=libs"}});
+  EXPECT_THAT(outcome.err,
+              AllOf(HasSubstr("libpng"), Not(HasSubstr("libopencv")), Not(HasSubstr("libcuda.so"))));
+}
+
+class GpuFiltering : public Filtering {
+ protected:
+  void SetUp() override { skip_unless_present(Device::cuda()); }
+
+  std::string explanation(const std::string& input, const std::string& step,
+                          const std::string& argument) const {
+    return run({input, step, argument, "--device", "cuda", "--explain", "-o", "out.npy"}).err;
+  }
+};
+
+TEST_F(GpuFiltering, EveryExampleGivesTheCpusBytes) { check_every_example("cuda"); }
+
+TEST_F(GpuFiltering, TwoDimensionalAndFloatFiltersGoThroughArrayTextureTileAndConstants) {
+  const auto whole_route = AllOf(HasSubstr("CUDA array"), HasSubstr("texture"), HasSubstr("shared tile"),
+                                 HasSubstr("__constant__"));
+  write(path("bytes.npy"), random_image({640, 480, 3}));
+  write(path("floats.npy"), random_image({640, 480, 1, Type::f32}));
+  EXPECT_THAT(explanation("bytes.npy", "--correlate", "0 -1 0; -1 5 -1; 0 -1 0"), whole_route);
+  EXPECT_THAT(explanation("floats.npy", "--gaussian", "2"), whole_route);
+}
+
+TEST_F(GpuFiltering, AnEightBitGaussianTakesTheTensorCoresIfThereAreAny) {
+  for (const int channels : {1, 3, 4}) {
+    write(path("bytes.npy"), random_image({640, 480, channels}));
+    const std::string text = explanation("bytes.npy", "--gaussian", "2");
+    EXPECT_THAT(text, HasSubstr("device: cuda"));
+    EXPECT_EQ(text.find("tensor cores") != std::string::npos, devices().gpus.front().tensor_cores) << text;
+  }
+}
+
+TEST_F(GpuFiltering, AGpuThatIsNotThereFails) {
+  expect_failure(3, {"in.png", "--device", "cuda:99", "-o", "out.png"}, "99");
+}
+
+}  // namespace
+}  // namespace halotile::test
