@@ -15,6 +15,7 @@
 namespace halotile::bench {
 namespace {
 
+constexpr std::int64_t kMostSamples = std::int64_t{1} << 30;  // A check holds five such frames.
 constexpr std::array<std::string_view, 4> kTunedTypes{"u8c1", "u8c3", "u8c4", "f32c1"};
 
 struct Targets {
@@ -39,11 +40,10 @@ constexpr std::array<Targets, 14> kTable{{
     {"unsharp sigma 2", {1.6, 1.6, 0, 0}},
 }};
 
-// Measured by the sweep, not with the table.
-constexpr Targets kWideGaussian{"gaussian 50.0", {12, 12, 12, 0}};
+constexpr Targets kWideTargets{kWideGaussian, {12, 12, 12, 0}};
 
 const Targets* targets_of(std::string_view name) {
-  if (name == kWideGaussian.name) return &kWideGaussian;
+  if (name == kWideGaussian) return &kWideTargets;
   const auto* found = std::ranges::find(kTable, name, &Targets::name);
   return found == kTable.end() ? nullptr : found;
 }
@@ -169,14 +169,22 @@ bool matches(std::string_view name, std::string_view wanted) {
   return name == wanted || split_first_word(name).first == wanted;
 }
 
+void add_once(std::vector<Case>& cases, const Case& run) {
+  validate(run.shape);
+  if (run.shape.samples() > kMostSamples) {
+    throw LimitExceeded(
+        fmt::format("a frame of {} has {} samples, but the benchmark's limit is {}. Try a smaller --size",
+                    to_string(run.shape), run.shape.samples(), kMostSamples));
+  }
+  if (std::ranges::find(cases, run) == cases.end()) cases.push_back(run);
+}
+
 std::vector<Case> select_cases(const Selection& selection) {
   std::vector<Case> cases;
   for (const std::string& name : names_of(selection)) {
     step_of(name, selection.border);  // A bad name is refused before the first row runs.
     for (const std::string& type : selection.types.empty() ? default_types(name) : selection.types) {
-      const Case run{name, shape_of(selection.size, type), selection.border, selection.offset};
-      validate(run.shape);
-      if (std::ranges::find(cases, run) == cases.end()) cases.push_back(run);
+      add_once(cases, {name, shape_of(selection.size, type), selection.border, selection.offset});
     }
   }
   return cases;

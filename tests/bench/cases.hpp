@@ -13,6 +13,8 @@ namespace halotile::bench {
 
 /// The frame that the targets are stated for.
 inline constexpr Size kTunedFrame{3840, 2160};
+/// Has a target, but is a row of the sweep only.
+inline constexpr std::string_view kWideGaussian = "gaussian 50.0";
 
 /// One step on one kind of frame.
 struct Case {
@@ -59,6 +61,9 @@ struct Selection {
 
 /// Whether `wanted` is the name, or its first word.
 bool matches(std::string_view name, std::string_view wanted);
+
+/// Appends `run` unless it is there. Throws InvalidArgument for a frame that is empty or too large.
+void add_once(std::vector<Case>& cases, const Case& run);
 
 /// Throws InvalidArgument for anything in the selection that cannot run.
 std::vector<Case> select_cases(const Selection& selection);

@@ -17,7 +17,6 @@ constexpr int kAlignedBytes = 16;
 constexpr Size kSmallFrame{640, 480};
 constexpr Size kHugeFrame{16384, 16384};
 constexpr Size kLaunchOnlyFrame{16, 16};
-constexpr std::string_view kWideGaussian = "gaussian 50.0";
 
 struct Derived {
   std::string_view name;
@@ -129,14 +128,10 @@ bool selected(const Case& run, const Selection& selection) {
 
 std::vector<Case> sweep_cases(const Selection& selection) {
   std::vector<Case> cases;
-  const auto add_once = [&](const Case& run) {
-    validate(run.shape);
-    if (std::ranges::find(cases, run) == cases.end()) cases.push_back(run);
-  };
   for (const Case& run : every_case(selection.size)) {
     if (!selected(run, selection)) continue;
-    if (const auto neighbour = neighbour_of(run, selection.size)) add_once(neighbour->run);
-    add_once(run);
+    if (const auto neighbour = neighbour_of(run, selection.size)) add_once(cases, neighbour->run);
+    add_once(cases, run);
   }
   if (cases.empty()) {
     throw InvalidArgument("no row of the sweep has that --case and --type. Try them without --sweep");
