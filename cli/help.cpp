@@ -140,7 +140,7 @@ int run_help(Arguments arguments) {
   topic.remove_prefix(std::min(topic.find_first_not_of('-'), topic.size()));
   if (topic == "markdown") {
     print_markdown();
-  } else if (topic == "help" || topic == "h" || topic == "info" || topic == "devices") {
+  } else if (topic == "help" || topic == "h") {
     print_overview();
   } else {
     print_page(step_named(topic));

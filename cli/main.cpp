@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
+#include <exception>
 #include <filesystem>
 #include <map>
 #include <system_error>
@@ -9,6 +11,7 @@
 #include "cli/commands.hpp"
 #include "cli/common/messages.hpp"
 #include "halotile/error.hpp"
+#include "halotile/io.hpp"
 
 namespace halotile::cli {
 namespace {
@@ -37,6 +40,9 @@ int dispatch(Arguments arguments) {
     throw InvalidArgument("nothing to do. Try halotile photo.jpg --gaussian 2 -o soft.jpg, or halotile help");
   }
   const std::string& first = arguments.front();
+  if (first == "help" && arguments.size() == 2 && commands.contains(arguments[1])) {
+    return commands.at(arguments[1])(std::vector<std::string>{"--help"});
+  }
   if (commands.contains(first)) return commands.at(first)(arguments.subspan(1));
 
   std::vector<std::string> names;
@@ -49,10 +55,18 @@ int dispatch(Arguments arguments) {
   return run_filter(arguments);
 }
 
+/// oneTBB's workers start one another, and nothing catches what they throw when memory is short.
+[[noreturn]] void on_terminate() {
+  abandon_writes();  // Also holds any other thread that ends up here.
+  if (!std::current_exception()) std::abort();
+  std::_Exit(run_and_report([]() -> int { std::rethrow_exception(std::current_exception()); }));
+}
+
 }  // namespace
 }  // namespace halotile::cli
 
 int main(int argc, char** argv) {
   namespace cli = halotile::cli;
+  std::set_terminate(cli::on_terminate);
   return cli::run_and_report([&] { return cli::dispatch(std::vector<std::string>(argv + 1, argv + argc)); });
 }

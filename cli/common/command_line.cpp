@@ -69,6 +69,9 @@ CommandLine::CommandLine(Arguments arguments, std::span<const Option> options, S
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
+    for (const Option& option : known) {
+      if (!option.placeholder.empty() && arguments.back() == "--" + option.name) refuse_missing_value(option);
+    }
     throw InvalidArgument(fmt::format("{}. See halotile help", error.what()));
   }
 

@@ -46,7 +46,8 @@ int run_and_report(const std::function<int()>& work) {
   } catch (const std::bad_alloc&) {
     say("error", fmt::format("out of memory. {}", kMemoryAdvice));
   } catch (const std::exception& error) {
-    say("error", error.what());
+    const bool no_thread = std::string_view(error.what()).starts_with("pthread_create");  // From oneTBB.
+    say("error", no_thread ? "out of memory or processes for more threads. Try --threads 1" : error.what());
   }
   return kFailed;
 }

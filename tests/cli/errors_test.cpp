@@ -26,7 +26,7 @@ TEST_F(Failing, BadArgumentsExitWithTwo) {
       {{"--gray", "--gaussian", "2,size=4"}, "step 2 (gaussian): size is 4"},
       {{"--gaussian", "-1"}, "sigma is -1"},
       {{"--gaussian", "--gray"}, "--gaussian needs a value"},
-      {{"--gaussian"}, "--gaussian"},
+      {{"--gaussian"}, "Usage: --gaussian SIGMA"},
       {{"--gray=no"}, "gray"},
       {{"--box", "5000"}, "4095"},
       {{"--correlate", "1", "2", "1"}, "quote"},
@@ -102,6 +102,16 @@ TEST_F(Failing, TooLittleMemoryExitsWithThree) {
                  small);
   save("huge.hdr", "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 10000 +X 10000\ndata");
   expect_failure(3, {"huge.hdr", "-o", "out.npy"}, "out of memory", small);
+}
+
+TEST_F(Failing, NoLimitOnMemoryMakesItCrash) {
+  write(path("large.png"), random_image({1400, 1400, 3}));
+  for (rlim_t megabytes = 64; megabytes <= 160; megabytes += 8) {
+    const Outcome outcome = run({"large.png", "--gradient", "sobel", "--device", "cpu", "-o", "out.npy"},
+                                {.address_space = megabytes << 20});
+    EXPECT_EQ(outcome.code, fs::remove(path("out.npy")) ? 0 : 3) << megabytes << " MB: " << outcome;
+    EXPECT_THAT(listing(), ElementsAre("in.png", "large.png"));
+  }
 }
 
 TEST_F(Failing, AWriteThatRunsOutOfRoomLeavesTheInputWhole) {

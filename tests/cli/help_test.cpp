@@ -49,6 +49,7 @@ TEST_F(Printing, VerifyAndBenchAreHandedTheirArguments) {
     EXPECT_EQ(outcome.code, 0) << outcome;
     EXPECT_THAT(outcome.out, HasSubstr("halotile " + command));
     EXPECT_NE(outcome.out, run({"help"}).out);
+    EXPECT_EQ(outcome.out, run({"help", command}).out);
   }
 }
 
