@@ -1,216 +1,175 @@
 // Any linear pass, summed in the order that plan.hpp fixes.
 #include <optional>
 
-#include "kernels/cpu/schedules.hpp"
+#include "kernels/cpu/linear.hpp"
 #include "kernels/cpu/targets.hpp"
-#include "kernels/cpu/tiles.hpp"
+#include "kernels/cpu/traits.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/general.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/lanes-inl.hpp"
+#include "kernels/cpu/finish-inl.hpp"
+#include "kernels/cpu/schedules-inl.hpp"
+#include "kernels/cpu/sliding-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int kBand = 4;  // Output rows summed together, which share their loads.
-
-template <class V>
-HWY_INLINE V multiply_add(V a, V b, V sum) {
-  if constexpr (std::is_floating_point_v<TFromV<V>>) {
-    return MulAdd(a, b, sum);
-  } else {
-    return Add(Mul(a, b), sum);
-  }
-}
-
-template <class D, std::size_t kCount>
-HWY_INLINE void add_run(D d, const Vec<D> (&run)[kCount], bool is_first, TFromD<D>* total) {
-  for (const Vec<D>& part : run) {
-    Store(is_first ? part : Add(Load(d, total), part), d, total);
-    total += kLanes<D>;
-  }
-}
-
-template <class Sum>
-void sum_across(const Sum* row, std::span<const Sum> weights, int channels, int count, Sum* out) {
-  const ScalableTag<Sum> d;
-  constexpr std::ptrdiff_t kStep = kLanes<decltype(d)>;
-  constexpr int kVectors = 8;
-  const auto taps = std::ssize(weights);
-  for (std::ptrdiff_t x = 0; x < count; x += kVectors * kStep) {
-    for (std::ptrdiff_t first = 0; first < taps; first += kRun) {
-      Vec<decltype(d)> run[kVectors];
-      for (auto& part : run) part = Zero(d);
-      for (auto tap = first; tap < std::min(first + kRun, taps); ++tap) {
-        const auto weight = Set(d, weights[tap]);
-        const Sum* in = row + x + tap * channels;
-        for (int v = 0; v < kVectors; ++v) run[v] = multiply_add(LoadU(d, in + v * kStep), weight, run[v]);
-      }
-      add_run(d, run, first == 0, out + x);
-    }
-  }
-}
-
-template <class Sum>
-void sum_down(Sum* const* rows, const Sum* weights, Size size, int channels, int count, Sum* const* out) {
-  const ScalableTag<Sum> d;
-  constexpr std::ptrdiff_t kStep = kLanes<decltype(d)>;
-  constexpr int kVectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
-  for (std::ptrdiff_t x = 0; x < count; x += kVectors * kStep) {
-    for (int top = 0; top < size.height; top += kRun) {
-      const int taps = std::min(kRun, size.height - top);
-      for (std::ptrdiff_t column = 0; column < size.width; ++column) {
-        const Sum* down = weights + column * size.height + top;
-        Vec<decltype(d)> runs[kBand][kVectors];
-        for (auto& run : runs) {
-          for (auto& part : run) part = Zero(d);
-        }
-        for (int row = 0; row < taps + kBand - 1; ++row) {
-          const Sum* in = rows[top + row] + x + column * channels;
-          Vec<decltype(d)> samples[kVectors];
-          for (int v = 0; v < kVectors; ++v) samples[v] = LoadU(d, in + v * kStep);
-          for (int line = 0; line < kBand; ++line) {
-            if (row < line || row - line >= taps) continue;
-            const auto weight = Set(d, down[row - line]);
-            for (int v = 0; v < kVectors; ++v)
-              runs[line][v] = multiply_add(samples[v], weight, runs[line][v]);
-          }
-        }
-        for (int line = 0; line < kBand; ++line)
-          add_run(d, runs[line], top == 0 && column == 0, out[line] + x);
-      }
-    }
-  }
-}
-
-template <class Sum>
-class TermSums {
+/// A separable term. The ring holds rows that are already summed across.
+template <class Total>
+class TwoPasses {
  public:
-  TermSums(const Job& job, const Pass& pass, const Term& term, std::span<const Sum> weights, Rect tile,
-           Scratch& scratch)
-      : term_(term),
-        weights_(weights),
-        in_(pass.in),
-        count_(tile.width * in_.channels),
-        source_(job, pass, term, tile, scratch),
-        padded_(scratch.take<Sum>(source_.row_samples() + kOverhang).data()),
-        ring_(term.size.height + kBand - 1, term.separable ? count_ : source_.row_samples(), scratch),
-        sums_(kBand, count_, scratch) {
+  using Sum = Total;
+  using Tap = Products<Sum>;
+  static constexpr const char* kName = "rows, then columns";
+
+  struct Plan {
+    Weights<Sum> across;
+    Weights<Sum> down;
+  };
+
+  static Plan plan_for(const Term& term, int channels) {
+    return {Tap::weights_of(term.across(), 1, channels),
+            Tap::weights_of(term.down(), term.size.height, channels)};
+  }
+
+  TwoPasses(const Plan& plan, const Term& term, Tile& tile)
+      : plan_(plan),
+        tile_(tile),
+        source_(tile.source(term)),
+        read_(kBand, source_.row_samples(), tile.scratch),
+        ring_((term.size.height + kBand - 2) / kBand * kBand + kBand, tile.samples(), tile.scratch) {
+    for (int row = 1; row < term.size.height; row += kBand) read_band();
+  }
+
+  void sum_band(Sum* const* out) {
+    read_band();
+    sum_down<Tap, Sum>(plan_.down, {ring_.rows(), out, tile_.samples()}, tile_);
+  }
+
+ private:
+  void read_band() {
+    for (int row = 0; row < kBand; ++row) read_row(source_, read_.rows()[row]);
+    sum_across<Tap, Sum>(plan_.across, {read_.rows(), ring_.push(kBand), tile_.samples()}, tile_);
+  }
+
+  const Plan& plan_;
+  Tile& tile_;
+  Source source_;
+  Ring<Sum> read_;
+  Ring<Sum> ring_;
+};
+
+/// A grid term. The ring holds rows of the input.
+template <class Tap, class Total>
+class Grid {
+ public:
+  using Sum = Total;
+  using Lane = typename Tap::Lane;
+  static constexpr bool kPaired = std::is_same_v<Tap, Pairs>;
+  static constexpr const char* kName = kPaired ? "grid in 16-bit pairs" : "grid";
+
+  using Plan = Weights<Lane>;
+
+  static Plan plan_for(const Term& term, int channels) {
+    return Tap::weights_of(term.weights, term.size.height, channels);
+  }
+
+  Grid(const Plan& plan, const Term& term, Tile& tile)
+      : plan_(plan),
+        tile_(tile),
+        source_(tile.source(term)),
+        ring_(term.size.height + kBand - 1, source_.row_samples(), tile.scratch) {
+    if (kPaired) unpaired_ = tile.scratch.take<std::int16_t>(source_.row_samples() + kOverhang).data();
     for (int row = 1; row < term.size.height; ++row) read();
   }
 
-  Sum* const* next_band() {
+  void sum_band(Sum* const* out) {
     for (int row = 0; row < kBand; ++row) read();
-    const Size size{term_.separable ? 1 : term_.size.width, term_.size.height};
-    sum_down(ring_.rows(), weights_.data() + (term_.separable ? term_.size.width : 0), size, in_.channels,
-             count_, sums_.rows());
-    return sums_.rows();
+    sum_down<Tap, Sum>(plan_, {ring_.rows(), out, tile_.samples()}, tile_);
   }
 
  private:
   void read() {
-    read_row(source_, in_.type, term_.separable ? padded_ : ring_.push());
-    if (term_.separable)
-      sum_across(padded_, weights_.first(term_.size.width), in_.channels, count_, ring_.push());
+    if constexpr (kPaired) {
+      read_row(source_, unpaired_);
+      Pairs::of_samples(unpaired_, tile_.channels(), source_.row_samples(), *ring_.push(1));
+    } else {
+      read_row(source_, *ring_.push(1));
+    }
   }
 
-  const Term& term_;
-  std::span<const Sum> weights_;
-  Format in_;
-  int count_;
+  const Plan& plan_;
+  Tile& tile_;
   Source source_;
-  Sum* padded_;
-  Ring<Sum> ring_;
-  Ring<Sum> sums_;
+  Ring<Lane> ring_;
+  std::int16_t* unpaired_ = nullptr;
 };
 
-template <class Sum, class Out>
-void finish_row(const Linear& linear, const Sum* first, const Sum* second, const std::byte* source,
-                std::byte* to, int count) {
-  const ScalableTag<Sum> d;
-  const Rebind<float, decltype(d)> floats;
-  const Scaling<Sum> how(linear.finish);
-  Out* out = reinterpret_cast<Out*>(to);
-  if (linear.combine == Combine::unsharp) {
-    map_row(d, reinterpret_cast<const Out*>(source), out, count,
-            [=, mix = linear.sharpening](const Out* in, std::ptrdiff_t x) HWY_ATTR {
-              const auto blurred =
-                  converted(floats, as_sample<Out>(d, finished(d, LoadU(d, first + x), how)));
-              return as_sample<Out>(floats, sharpened(floats, load_as(floats, in), blurred, mix));
-            });
-  } else if (linear.combine == Combine::magnitude) {
-    map_row(d, first, out, count, [=](const Sum* in, std::ptrdiff_t x) HWY_ATTR {
-      return as_sample<Out>(floats, magnitude(load_as(floats, in), load_as(floats, second + x)));
-    });
-  } else {
-    map_row(d, first, out, count, [=](const Sum* in, std::ptrdiff_t x) HWY_ATTR {
-      return as_sample<Out>(
-          d, finished(d, second ? Add(LoadU(d, in), LoadU(d, second + x)) : LoadU(d, in), how));
-    });
-  }
-}
+template <class Sums>
+class GeneralSchedule final : public LinearSchedule {
+  using Sum = typename Sums::Sum;
 
-template <class Sum>
-class GeneralSchedule final : public Schedule {
  public:
-  explicit GeneralSchedule(const Pass& pass) : pass_(pass), linear_(std::get<Linear>(pass_.operation)) {
-    for (const Term& term : linear_.terms) weights_.emplace_back(term.weights.begin(), term.weights.end());
-  }
-
-  void run(const Job& job, int threads) const override {
-    const Term& term = linear_.terms[0];
-    const Tiling tiling{1024 / pass_.in.channels, term.size,
-                        0.1 * static_cast<double>(term.weights.size()) * pass_.in.channels};
-    const auto finish =
-        with_sample_type(pass_.out.type, []<class Out>(Out) { return &finish_row<Sum, Out>; });
-    for_each_tile(job.out.rect, tiling, threads, [&](Rect tile) {
-      Scratch scratch;
-      TermSums<Sum> first(job, pass_, term, weights_[0], tile, scratch);
-      std::optional<TermSums<Sum>> second;
-      if (weights_.size() > 1) second.emplace(job, pass_, linear_.terms[1], weights_[1], tile, scratch);
-      for (int top = tile.y; top < tile.y + tile.height; top += kBand) {
-        Sum* const* a = first.next_band();
-        Sum* const* b = second ? second->next_band() : nullptr;
-        for (int y = top; y < std::min(top + kBand, tile.y + tile.height); ++y) {
-          finish(linear_, a[y - top], b ? b[y - top] : nullptr, pixel_at(job.in, pass_.in, tile.x, y),
-                 pixel_at(job.out, pass_.out, tile.x, y), tile.width * pass_.in.channels);
-        }
-      }
-    });
-  }
-
-  std::string describe() const override {
-    return std::string("weighted sums, ") + hwy::TargetName(HWY_TARGET);
+  explicit GeneralSchedule(const Pass& pass)
+      : LinearSchedule(pass, costs_of(std::get<Linear>(pass.operation)), Sums::kName,
+                       hwy::TargetName(HWY_TARGET)),
+        scaling_(linear().finish),
+        finish_(finisher_for<Sum>(pass)) {
+    for (const Term& term : linear().terms) plans_.push_back(Sums::plan_for(term, pass.in.channels));
   }
 
  private:
-  Pass pass_;
-  const Linear& linear_;
-  std::vector<std::vector<Sum>> weights_;
+  static Costs costs_of(const Linear& linear) {
+    const Term& term = linear.terms.front();
+    const auto taps = static_cast<double>(term.weights.size() * linear.terms.size());
+    // A halo is only read again, except that a separable term also sums its rows across.
+    return {
+        .widest_samples = widest_ring(term.size.height * static_cast<int>(linear.terms.size()), sizeof(Sum)),
+        .repeated = {0, term.separable ? term.size.height / 2 + 1 : 1},
+        .sweeps = static_cast<int>(linear.terms.size()) * (term.separable ? 2 : 1),
+        .sample_cycles = 0.5 + taps / (2 * kLanes<ScalableTag<Sum>>)};
+  }
+
+  void run_tile(Tile& tile) const override {
+    const int terms = static_cast<int>(plans_.size());
+    const Ring<Sum> band(kBand * terms, tile.samples(), tile.scratch);
+    Sum* const* rows = band.rows();
+    std::array<std::optional<Sums>, 2> sums;
+    for (int term = 0; term < terms; ++term) sums[term].emplace(plans_[term], linear().terms[term], tile);
+    while (tile.next_band()) {
+      for (int term = 0; term < terms; ++term) sums[term]->sum_band(&rows[term * kBand]);
+      for (int line = 0; line < tile.lines(); ++line) {
+        finish_(linear(), scaling_, {rows[line], rows[kBand + line], tile.in(line), tile.samples()},
+                tile.out(line));
+      }
+    }
+  }
+
+  std::vector<typename Sums::Plan> plans_;
+  Scaling<Sum> scaling_;
+  FinishRow<Sum> finish_;
 };
 
-const Schedule* new_general_schedule(const Pass& pass) {
-  const Accumulator accumulator = std::get<Linear>(pass.operation).accumulator;
-  if (accumulator == Accumulator::i32) return new GeneralSchedule<std::int32_t>(pass);
-  if (accumulator == Accumulator::f32) return new GeneralSchedule<float>(pass);
-  return new GeneralSchedule<double>(pass);
+template <class Sum>
+std::unique_ptr<const Schedule> schedule_in(const Pass& pass) {
+  if (std::get<Linear>(pass.operation).terms.front().separable)
+    return std::make_unique<GeneralSchedule<TwoPasses<Sum>>>(pass);
+  if constexpr (sizeof(Sum) == sizeof(Pairs::Lane)) {
+    if (weights_fit_i16(pass)) return std::make_unique<GeneralSchedule<Grid<Pairs, Sum>>>(pass);
+  }
+  return std::make_unique<GeneralSchedule<Grid<Products<Sum>, Sum>>>(pass);
 }
 
 }  // namespace
-}  // namespace halotile::kernels::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace halotile::kernels::cpu {
-
-HWY_EXPORT(new_general_schedule);
 
 std::unique_ptr<const Schedule> general_schedule(const Pass& pass) {
-  return std::unique_ptr<const Schedule>(HWY_DYNAMIC_DISPATCH(new_general_schedule)(pass));
+  const Accumulator accumulator = std::get<Linear>(pass.operation).accumulator;
+  if (accumulator == Accumulator::i32) return schedule_in<std::int32_t>(pass);
+  return accumulator == Accumulator::f32 ? schedule_in<float>(pass) : schedule_in<double>(pass);
 }
 
-}  // namespace halotile::kernels::cpu
-#endif
+}  // namespace halotile::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

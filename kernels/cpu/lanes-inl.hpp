@@ -66,22 +66,39 @@ HWY_INLINE Vec<D> load_as(D d, const T* from) {
   return converted(d, LoadU(Rebind<T, D>(), from));
 }
 
-template <class D, class T>
-HWY_INLINE void store_as(D, Vec<D> value, T* to) {
-  StoreU(converted(Rebind<T, D>(), value), Rebind<T, D>(), to);
+/// The low bits of each i32, for levels that are known to be in the range of `Sample`.
+template <class Sample, class D>
+HWY_INLINE Vec<Rebind<Sample, D>> truncated(D, Vec<D> levels) {
+  const Rebind<hwy::MakeUnsigned<Sample>, D> narrow;
+  return BitCast(Rebind<Sample, D>(), TruncateTo(narrow, BitCast(Rebind<std::uint32_t, D>(), levels)));
 }
 
 /// A value as the sample that stands for it: its nearest level, or an f32 with the one NaN.
-template <class Sample, class D>
+/// `kFinite` promises that no value is NaN.
+template <class Sample, bool kFinite = false, class D>
 HWY_INLINE Vec<Rebind<Sample, D>> as_sample(D d, Vec<D> value) {
   const Rebind<Sample, D> samples;
+  const Rebind<std::int32_t, D> integers;
   if constexpr (std::is_same_v<Sample, float>) {
     return with_one_nan(samples, converted(samples, value));
-  } else if constexpr (std::is_floating_point_v<TFromD<D>>) {
-    return converted(samples, nearest_level(d, value, kTypeOf<Sample>));
+  } else if constexpr (std::is_same_v<TFromD<D>, float>) {
+    // Adding 1.5 * 2^23 rounds as nearest_level does, and leaves the level in the low bits.
+    const auto level =
+        kFinite ? saturated(d, value, kTypeOf<Sample>) : nearest_level(d, value, kTypeOf<Sample>);
+    return truncated<Sample>(d, Add(level, Set(d, 0x1.8p23F)));
+  } else if constexpr (std::is_same_v<TFromD<D>, double>) {
+    return truncated<Sample>(integers, converted(integers, nearest_level(d, value, kTypeOf<Sample>)));
   } else {
-    return converted(samples, saturated(d, value, kTypeOf<Sample>));
+    return truncated<Sample>(d, saturated(d, value, kTypeOf<Sample>));
   }
+}
+
+/// A copy of `how`, which neither divides nor rounds ties up, that lets the compiler know it.
+template <class Sum>
+HWY_INLINE Scaling<Sum> only_multiplying(Scaling<Sum> how) {
+  how.divisor = 1;
+  how.half_up = false;
+  return how;
 }
 
 /// Writes `count` outputs, a vector of `d` at a time, each from `kStride` inputs. `map` takes a pointer to
@@ -98,10 +115,9 @@ HWY_INLINE void map_row(D, const In* in, Out* out, int count, Map map) {
     return;
   }
   const std::ptrdiff_t last = count - kLanes<D>;
-  for (std::ptrdiff_t next = 0; next < count; next += kLanes<D>) {
-    const std::ptrdiff_t x = HWY_MIN(next, last);  // The last vector overlaps the one before.
-    StoreU(map(in + x * kStride, x), outputs, out + x);
-  }
+  HWY_UNROLL(2)
+  for (std::ptrdiff_t x = 0; x < last; x += kLanes<D>) StoreU(map(in + x * kStride, x), outputs, out + x);
+  StoreU(map(in + last * kStride, last), outputs, out + last);  // It may overlap the one before.
 }
 
 template <class Sample, class Lane>
@@ -111,12 +127,16 @@ void widen(const std::byte* samples, int count, Lane* out) {
           [d](const Sample* in, std::ptrdiff_t) HWY_ATTR { return load_as(d, in); });
 }
 
-/// Reads the next row of `source` into lanes of another type.
+/// Reads the next row of `source` into lanes that hold its samples: those of 16 bits are for u8.
 template <class Lane>
-void read_row(Source& source, Type type, Lane* out) {
-  const auto convert = with_sample_type(type, []<class Sample>(Sample) { return &widen<Sample, Lane>; });
+void read_row(Source& source, Lane* out) {
+  auto* convert = &widen<std::uint8_t, Lane>;
+  if constexpr (sizeof(Lane) > 2) {
+    convert = with_sample_type(source.type(), []<class Sample>(Sample) { return &widen<Sample, Lane>; });
+  }
   for (const Source::Piece& piece : source.next_row()) {
-    if (piece.count > 0) convert(piece.samples, piece.count, out + piece.first);
+    if (piece.count > 0) convert(piece.samples, piece.count, out);
+    out += piece.count;
   }
 }
 

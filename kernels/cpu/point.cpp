@@ -1,5 +1,4 @@
 // Passes whose output pixel depends on one input pixel.
-#include "kernels/cpu/schedules.hpp"
 #include "kernels/cpu/targets.hpp"
 #include "kernels/cpu/tiles.hpp"
 
@@ -8,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/lanes-inl.hpp"
+#include "kernels/cpu/schedules-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
@@ -90,20 +90,11 @@ class PointSchedule final : public Schedule {
   PointRow row_;
 };
 
-const Schedule* new_point_schedule(const Pass& pass) { return new PointSchedule(pass); }
-
 }  // namespace
-}  // namespace halotile::kernels::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace halotile::kernels::cpu {
-
-HWY_EXPORT(new_point_schedule);
 
 std::unique_ptr<const Schedule> point_schedule(const Pass& pass) {
-  return std::unique_ptr<const Schedule>(HWY_DYNAMIC_DISPATCH(new_point_schedule)(pass));
+  return std::make_unique<PointSchedule>(pass);
 }
 
-}  // namespace halotile::kernels::cpu
-#endif
+}  // namespace halotile::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -13,6 +13,7 @@ Source::Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Sc
       mode_(std::get<Linear>(pass.operation).border.mode),
       area_{tile.x - term.anchor.x, tile.y - term.anchor.y, tile.width + term.size.width - 1,
             tile.height + term.size.height - 1},
+      y_(area_.y),
       left_(std::max(0, -area_.x)),
       right_(std::max(0, area_.x + area_.width - job.image.width)),
       outer_columns_(scratch.take<int>(left_ + right_)),
@@ -29,22 +30,21 @@ Source::Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Sc
   });
 }
 
-std::array<Source::Piece, 3> Source::next_row() {
-  const int channels = format_.channels;
-  const int y = area_.height-- > 0 ? border_index(area_.y++, job_.image.height, mode_) : kOutside;
-  if (y == kOutside) return {Piece{constant_.data(), 0, constant_.empty() ? 0 : row_samples()}};
+Source::Row Source::next_row() {
+  const int y = border_index(y_, job_.image.height, mode_);
+  y_ = std::min(y_ + 1, area_.y + area_.height - 1);
+  if (y == kOutside) return pieces_of(constant_.data());
 
-  const std::byte* left = constant_.data();
-  const std::byte* right = constant_.data();
-  if (mode_ != Border::constant) {
-    gather(pixel_at(job_.in, format_, job_.in.rect.x, y), outer_columns_, outer_.data());
-    left = outer_.data();
-    right = left + std::ptrdiff_t{left_} * format_.pixel_bytes();
-  }
-  const int inside = area_.width - left_ - right_;
-  return {Piece{left, 0, left_ * channels},
-          Piece{pixel_at(job_.in, format_, area_.x + left_, y), left_ * channels, inside * channels},
-          Piece{right, (left_ + inside) * channels, right_ * channels}};
+  const std::byte* inside = pixel_at(job_.in, format_, area_.x + left_, y);
+  if (mode_ == Border::constant || !meets_side()) return row_of(constant_.data(), inside, constant_.data());
+  gather(pixel_at(job_.in, format_, job_.in.rect.x, y), outer_columns_, outer_.data());
+  return row_of(outer_.data(), inside, outer_.data() + std::ptrdiff_t{left_} * format_.pixel_bytes());
+}
+
+Source::Row Source::row_of(const std::byte* left, const std::byte* inside, const std::byte* right) const {
+  const int channels = format_.channels;
+  return {Piece{left, left_ * channels}, Piece{inside, (area_.width - left_ - right_) * channels},
+          Piece{right, right_ * channels}};
 }
 
 void Source::gather(const std::byte* row, std::span<const int> columns, std::byte* to) const {
@@ -58,6 +58,16 @@ void Source::gather(const std::byte* row, std::span<const int> columns, std::byt
       }
     }
   });
+}
+
+Lookahead::Lookahead(const Window<const std::byte>& window, Format format, Rect area, int sweeps)
+    : pitch_(window.pitch), pace_((size_of(format.type) << kPaceBits) / sweeps) {
+  const Rect held = window.rect;
+  const Point first{std::max(area.x, held.x), std::max(area.y, held.y)};
+  row_bytes_ =
+      std::ptrdiff_t{std::min(area.x + area.width, held.x + held.width) - first.x} * format.pixel_bytes();
+  rows_ = std::min(area.y + area.height, held.y + held.height) - first.y;
+  if (rows_ > 0) row_ = pixel_at(window, format, first.x, first.y);
 }
 
 }  // namespace halotile::kernels::cpu

@@ -1,6 +1,7 @@
 // Rows of samples: where they lie, how borders extend them, and a ring that holds the latest.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -9,6 +10,8 @@
 #include "kernels/plan.hpp"
 
 namespace halotile::kernels::cpu {
+
+inline constexpr int kLine = 64;  ///< Bytes in a cache line.
 
 /// Scratch rows have this many samples to spare, so loops over them need no tail.
 inline constexpr int kOverhang = 256;
@@ -34,30 +37,71 @@ class Source {
   /// Consecutive samples of a row.
   struct Piece {
     const std::byte* samples = nullptr;
-    int first = 0;
     int count = 0;
   };
 
+  /// What lies left of the image, inside it, and right of it.
+  using Row = std::array<Piece, 3>;
+
   Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Scratch& scratch);
+
+  Type type() const { return format_.type; }
 
   /// Samples in a row, halo included.
   int row_samples() const { return area_.width * format_.channels; }
 
-  /// The next row: what lies left of the image, inside it, and right of it.
-  std::array<Piece, 3> next_row();
+  bool meets_side() const { return left_ + right_ > 0; }
+
+  /// Valid until the next call. The last row repeats for ever.
+  Row next_row();
+
+  /// A row of one value, from at least `row_samples` of it.
+  Row pieces_of(const std::byte* samples) const { return row_of(samples, samples, samples); }
 
  private:
+  Row row_of(const std::byte* left, const std::byte* inside, const std::byte* right) const;
   void gather(const std::byte* row, std::span<const int> columns, std::byte* to) const;
 
   const Job& job_;
   Format format_;
   Border::Mode mode_;
-  Rect area_;  // Its y is that of the next row.
-  int left_;   // Columns outside the image.
+  Rect area_;
+  int y_;     // Of the next row.
+  int left_;  // Columns outside the image.
   int right_;
   std::span<int> outer_columns_;  // Where each of those is read from.
   std::span<std::byte> outer_;
   std::span<std::byte> constant_;
+};
+
+/// Prefetches rows a little at a time, so that memory works while the core computes. A burst would be
+/// dropped.
+class Lookahead {
+ public:
+  Lookahead() = default;
+  /// For the part of `area` that lies in `window`, which `sweeps` loops over its samples share.
+  Lookahead(const Window<const std::byte>& window, Format format, Rect area, int sweeps);
+
+  /// Keeps pace with a loop that has done that many more samples.
+  void advance(std::ptrdiff_t samples) {
+    if (rows_ <= 0) return;
+    const std::ptrdiff_t end = std::min(asked_ + (samples * pace_ >> kPaceBits), row_bytes_);
+    for (auto at = asked_; at < end; at += kLine) __builtin_prefetch(row_ + at, 0, 3);
+    asked_ = end;
+    if (end < row_bytes_) return;
+    asked_ = 0;
+    if (--rows_ > 0) row_ += pitch_;
+  }
+
+ private:
+  static constexpr int kPaceBits = 3;
+
+  const std::byte* row_ = nullptr;
+  std::ptrdiff_t pitch_ = 0;
+  std::ptrdiff_t row_bytes_ = 0;
+  std::ptrdiff_t asked_ = 0;
+  int rows_ = 0;
+  int pace_ = 0;  // Bytes per sample, in fixed point.
 };
 
 /// The latest rows of a stream, oldest first.
@@ -66,17 +110,17 @@ class Ring {
  public:
   Ring(int rows, int samples, Scratch& scratch) : rows_(rows), starts_(scratch.take<T*>(2 * rows_)) {
     // An odd number of cache lines spreads a column over all of the cache's sets.
-    constexpr std::size_t kLine = 64 / sizeof(T);
-    const std::size_t stride = ((samples + kOverhang + kLine - 1) / kLine | 1U) * kLine;
+    const std::size_t stride = (((samples + kOverhang) * sizeof(T) / kLine + 1) | 1U) * kLine / sizeof(T);
     T* memory = scratch.take<T>(stride * rows_).data();
     for (std::size_t row = 0; row < starts_.size(); ++row) starts_[row] = memory + row % rows_ * stride;
   }
 
-  /// Hands the oldest row over to be written as the latest.
-  T* push() {
-    T* row = starts_[oldest_];
-    if (++oldest_ == rows_) oldest_ = 0;
-    return row;
+  /// Hands the oldest rows over to be written as the latest.
+  T* const* push(int count) {
+    T* const* oldest = rows();
+    oldest_ += count;
+    if (oldest_ >= rows_) oldest_ -= rows_;
+    return oldest;
   }
 
   T* const* rows() const { return &starts_[oldest_]; }

@@ -12,36 +12,46 @@
 namespace halotile::kernels::cpu {
 namespace {
 
-constexpr double kLeastTileCycles = 100'000;  // Several times what waking a thread costs.
-constexpr int kTilesPerThread = 4;            // Evens out cores that are late or busy.
-constexpr int kColumnStep = 64;               // Pixels, so that tiles hold whole vectors and cache lines.
+constexpr double kLeastThreadCycles = 100'000;  // Several times what waking a thread costs.
+constexpr double kRowStartCycles = 300;
+constexpr int kMostThreads = 1024;
+constexpr int kMostRounds = 4;      // Of tiles for each thread.
+constexpr double kLateness = 0.25;  // Of the last thread, in tiles; it favours small ones.
+constexpr int kColumnStep = 64;     // Pixels, so that tiles hold whole vectors and cache lines.
 
 constexpr int divided_up(int total, int part) { return (total + part - 1) / part; }
 
-int width_for(Rect area, int columns) {
-  return divided_up(divided_up(area.width, columns), kColumnStep) * kColumnStep;
+Size tile_of(Rect area, int columns, int rows) {
+  return {divided_up(area.width, columns * kColumnStep) * kColumnStep,
+          divided_up(area.height, rows * kBand) * kBand};
 }
 
-/// Cuts `area` into at least `wanted` tiles where it can, each cut along the axis that repeats less work.
-Size tile_size(Rect area, const Tiling& tiling, int wanted) {
-  // Starting a row costs about as much as this many pixels of it, so cuts across are the first choice.
-  constexpr int kRowStart = 128;
-  int columns = divided_up(area.width, tiling.widest);
-  int rows = 1;
-  while (true) {
-    const Size tile{width_for(area, columns), divided_up(area.height, rows)};
-    if (divided_up(area.width, tile.width) * divided_up(area.height, tile.height) >= wanted) return tile;
-    const bool can_narrow = tile.width > kColumnStep;
-    const bool narrower_is_cheaper = std::int64_t{tiling.halo.width + kRowStart} * tile.height <
-                                     std::int64_t{tiling.halo.height} * tile.width;
-    if (can_narrow && (narrower_is_cheaper || tile.height == 1)) {
-      ++columns;
-    } else if (tile.height > std::max(1, tiling.halo.height)) {
-      ++rows;
-    } else {
-      return tile;
+int count_of(Size tile, Rect area) {
+  return divided_up(area.width, tile.width) * divided_up(area.height, tile.height);
+}
+
+/// The tile with which `threads` should finish soonest.
+Size best_tile(Rect area, const Tiling& tiling, int threads) {
+  const int fewest_columns = divided_up(area.width, tiling.widest);
+  Size best = tile_of(area, fewest_columns, 1);
+  if (threads == 1) return best;
+
+  const auto time_with = [&](Size tile) {
+    const double row = (tile.width + tiling.halo.width) * tiling.pixel_cycles + kRowStartCycles;
+    return row * (tile.height + tiling.halo.height) * (divided_up(count_of(tile, area), threads) + kLateness);
+  };
+  double shortest = time_with(best);
+  for (int tiles = threads; tiles <= kMostRounds * threads; tiles += threads) {
+    const int most_columns = std::min(std::max(tiles, fewest_columns), divided_up(area.width, kColumnStep));
+    for (int columns = fewest_columns; columns <= most_columns; ++columns) {
+      const Size tile = tile_of(area, columns, std::max(1, tiles / columns));
+      if (const double time = time_with(tile); time < shortest) {
+        shortest = time;
+        best = tile;
+      }
     }
   }
+  return best;
 }
 
 tbb::task_arena& arena_of(int threads) {
@@ -59,19 +69,19 @@ int default_threads() {
 void for_each_tile(Rect area, const Tiling& tiling, int threads, const std::function<void(Rect)>& work) {
   if (area.width == 0 || area.height == 0) return;
   if (threads == 0) threads = default_threads();
-  const double repaid = tiling.pixel_cycles * area.width * area.height / kLeastTileCycles;
-  const int wanted = threads == 1 ? 1 : static_cast<int>(std::min(repaid, 1.0 * threads * kTilesPerThread));
+  const double repaid = tiling.pixel_cycles * area.width * area.height / kLeastThreadCycles;
+  const int used = static_cast<int>(std::clamp<double>(repaid, 1, std::min(threads, kMostThreads)));
 
-  const Size tile = tile_size(area, tiling, wanted);
+  const Size tile = best_tile(area, tiling, used);
   const int columns = divided_up(area.width, tile.width);
-  const int count = columns * divided_up(area.height, tile.height);
+  const int count = count_of(tile, area);
   const auto work_on = [&](int index) {
     const int x = index % columns * tile.width;
     const int y = index / columns * tile.height;
     work({area.x + x, area.y + y, std::min(tile.width, area.width - x),
           std::min(tile.height, area.height - y)});
   };
-  if (wanted <= 1) {
+  if (used == 1) {
     for (int index = 0; index < count; ++index) work_on(index);
     return;
   }

@@ -7,9 +7,12 @@
 
 namespace halotile::kernels::cpu {
 
+/// Output rows that are computed together, so that they share their loads.
+inline constexpr int kBand = 4;
+
 struct Tiling {
   int widest = 0;           ///< Pixels across that keep a tile's rows in the cache.
-  Size halo = {};           ///< Columns and rows whose work neighbouring tiles repeat.
+  Size halo = {};           ///< The work that each tile repeats, as so many more columns and rows.
   double pixel_cycles = 1;  ///< A rough cost, which tells how many threads a job repays.
 };
 

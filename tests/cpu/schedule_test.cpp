@@ -149,9 +149,9 @@ TEST_P(CpuSchedule, MatchesTheTwinAtEveryKernelSize) {
 }
 
 TEST_P(CpuSchedule, MatchesTheTwinWithSmallSquareKernels) {
-  for (int round = 0; round < 90 && !HasFailure(); ++round) {
+  for (int round = 0; round < 240 && !HasFailure(); ++round) {
     const int side = 3 + 2 * (round % 3);
-    const Size size{dice_.between(60, 400), dice_.between(1, 14)};
+    const Size size{dice_.between(1, round % 2 == 0 ? 70 : 1300), dice_.between(1, 9)};
     check({side, side}, size, whole(size));
   }
 }
@@ -160,7 +160,7 @@ TEST_P(CpuSchedule, ComputesAnyRectangleFromTheSmallestWindow) {
   for (int round = 0; round < 100 && !HasFailure(); ++round) {
     const Size size{dice_.between(1, 301), dice_.between(1, 41)};
     const Point corner{dice_.between(0, size.width - 1), dice_.between(0, size.height - 1)};
-    check(kernel_up_to(13), size,
+    check(dice_.one_in(2) ? Size{3, 3} : kernel_up_to(13), size,
           {corner.x, corner.y, dice_.between(1, size.width - corner.x),
            dice_.between(1, size.height - corner.y)});
   }
@@ -174,8 +174,9 @@ TEST_P(CpuSchedule, TakesKernelsFarLargerThanTheImage) {
 
 TEST_P(CpuSchedule, GivesTheSameBytesOnAnyNumberOfThreads) {
   for (const int threads : {0, 1, 2, 3, 16}) {
-    for (const Size size : {Size{4099, 37}, Size{331, 467}})
-      check(kernel_up_to(5), size, whole(size), threads);
+    for (const Size size : {Size{17001, 37}, Size{331, 767}}) {
+      check(dice_.one_in(2) ? Size{3, 3} : kernel_up_to(5), size, whole(size), threads);
+    }
   }
 }
 
