@@ -17,8 +17,8 @@ template <class D, class V>
 HALOTILE_MATH V finished(D d, V sum, const Scaling<std::int32_t>& how) {
   // Only a tie is one short of the next level, and it gets there if its own level is odd.
   const V biased = Add(sum, Set(d, how.bias));
-  const auto even = Eq(And(biased, Set(d, how.odd_bit)), Set(d, 0));
-  return ShiftRightSame(IfThenElse(even, biased, Add(biased, Set(d, 1))), how.shift);
+  const V minus_odd = ShiftRightSame(Mul(biased, Set(d, how.to_sign)), 31);
+  return ShiftRightSame(Sub(biased, minus_odd), how.shift);
 }
 
 template <class D, class V>

@@ -99,11 +99,14 @@ struct Pass {
   std::variant<Linear, Luma, Rescale> operation;
 };
 
+/// Lets a kernel step over a few rows in 32 bits. The longest row is 2^25 bytes, in f64 sums.
+inline constexpr std::ptrdiff_t kLargestPitch = 1 << 27;
+
 /// A rectangle of an image, as interleaved rows of samples that are aligned to their own size.
 template <class Byte>
 struct Window {
   Byte* data = nullptr;      ///< The pixel at (rect.x, rect.y).
-  std::ptrdiff_t pitch = 0;  ///< Bytes from a row to the next; may be negative.
+  std::ptrdiff_t pitch = 0;  ///< Bytes from a row to the next; may be negative, and is within kLargestPitch.
   Rect rect;                 ///< In image coordinates.
 };
 
@@ -135,13 +138,13 @@ template <>
 struct Scaling<std::int32_t> {
   int shift = 0;
   std::int32_t bias = 0;     ///< The offset, and just under half a level.
-  std::int32_t odd_bit = 0;  ///< The lowest bit of a level; 0 where there are no fractions to round.
+  std::int32_t to_sign = 0;  ///< Moves a level's lowest bit into the sign; 0 where there are no fractions.
 
   Scaling() = default;
   explicit Scaling(const Finish& finish)
       : shift(-std::ilogb(finish.scale)),
         bias(static_cast<std::int32_t>(finish.offset / finish.scale) + ((1 << shift) - 1) / 2),
-        odd_bit(shift > 0 ? 1 << shift : 0) {}
+        to_sign(shift > 0 ? 1 << (31 - shift) : 0) {}
 };
 
 /// The range of an integer type.

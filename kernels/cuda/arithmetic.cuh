@@ -36,8 +36,7 @@ template <class T> HALOTILE_MATH bool Lt(T a, T b) { return a < b; }
 template <class T> HALOTILE_MATH T IfThenElse(bool mask, T yes, T no) { return mask ? yes : no; }
 template <class T> HALOTILE_MATH T IfThenZeroElse(bool mask, T no) { return mask ? T{} : no; }
 HALOTILE_MATH int MulAdd(int a, int b, int c) { return a * b + c; }
-HALOTILE_MATH bool Eq(int a, int b) { return a == b; }
-HALOTILE_MATH int And(int a, int b) { return a & b; }
+HALOTILE_MATH int Mul(int a, int b) { return int(unsigned(a) * unsigned(b)); }
 HALOTILE_MATH int ShiftRightSame(int a, int bits) { return a >> bits; }
 // clang-format on
 

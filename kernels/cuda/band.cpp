@@ -6,14 +6,14 @@
 namespace halotile::kernels::cuda {
 
 void append_band(Bands& bands, int chunks, const std::function<int(int row, int term)>& weight) {
-  for (int chunk = 0; chunk < chunks; ++chunk) {
+  for (int chunk = 0; chunk < chunks; chunk += 2) {
     for (int lane = 0; lane < 32; ++lane) {
-      const auto word = [&](int row) {
+      const auto word = [&](int row, int first) {
         unsigned bytes = 0;
-        for (int i = 0; i < 4; ++i) bytes |= (weight(row, chunk * kChunk + lane % 4 * 4 + i) & 0xFFU) << 8 * i;
+        for (int i = 0; i < 4; ++i) bytes |= (weight(row, first * kChunk + lane % 4 * 4 + i) & 0xFFU) << 8 * i;
         return bytes;
       };
-      bands.push_back({word(lane / 4), word(lane / 4 + 8)});
+      bands.push_back({word(lane / 4, chunk), word(lane / 4 + 8, chunk), word(lane / 4, chunk + 1), word(lane / 4 + 8, chunk + 1)});
     }
   }
 }
@@ -54,7 +54,7 @@ BandedSchedule::BandedSchedule(const Pass& pass, const Finish& finish, const Gpu
 Geometry BandedSchedule::bind(BandedArguments& args, const Job& job, const Launch& how, int shared_bytes) const {
   args.source = Source(job, in_, border_, how.texture);
   args.target = Target(job, out_);
-  args.bands = static_cast<const uint2*>(bands_.global());
+  args.bands = static_cast<const uint4*>(bands_.global());
   args.kernel = kernel_;
   args.anchor = anchor_;
   args.finish = finish_;

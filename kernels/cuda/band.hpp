@@ -13,7 +13,7 @@
 namespace halotile::kernels::cuda {
 
 /// Each lane reads its own words of a band, which `__constant__` memory would serve one lane at a time.
-using Bands = std::vector<uint2>;
+using Bands = std::vector<uint4>;
 
 /// Appends a 16-row matrix in the lanes' layout (see mma.cuh); `weight(row, term)` is one byte.
 void append_band(Bands& bands, int chunks, const std::function<int(int row, int term)>& weight);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "kernels/cuda/image.hpp"
 
@@ -18,6 +19,9 @@ inline constexpr int kMostChunksDown = 5;
 /// An odd number of 16-byte vectors, so that eight rows fall in different banks.
 constexpr int conflict_free_pitch(int bytes) { return (divide_up(bytes, 16) | 1) * 16; }
 
+/// A band in memory is a vector for each lane and each pair of chunks.
+constexpr int band_vectors(int chunks) { return 32 * divide_up(chunks, 2); }
+
 /// A pass's finish for sums that arrive as integers.
 struct ExactFinish {
   bool in_i32 = false;
@@ -28,7 +32,7 @@ struct ExactFinish {
 struct BandedArguments {
   Source source;
   Target target;
-  const uint2* bands = nullptr;
+  const uint4* bands = nullptr;
   Size kernel;
   Point anchor;
   Size tile;  ///< Of a block's output, in samples.
@@ -51,12 +55,17 @@ struct BandSpan {
 inline constexpr std::array<BandSpan, 10> kBandSpans{
     {{3, 2}, {5, 2}, {3, 3}, {5, 3}, {7, 3}, {9, 3}, {5, 5}, {9, 5}, {13, 5}, {17, 5}}};
 
+enum class Ending : std::uint8_t {
+  top_byte,  ///< (sum + 2^15) >> 16, which cannot overflow.
+  unsharp,   ///< The same, mixed with the input.
+  scaled,    ///< Any finish in f32.
+};
+
 struct SeparableArguments : BandedArguments {
   static constexpr int kWidth = 256;
   static constexpr int kOutputPitch = conflict_free_pitch(kWidth);
 
-  bool top_byte = false;  ///< The finish is (sum + 2^15) >> 16, and cannot overflow.
-  bool unsharp = false;
+  Ending ending = Ending::scaled;
   Sharpening sharpening;
 
   static constexpr int input_pitch(BandSpan span) { return conflict_free_pitch(kWidth + 2 * span.halo()); }
@@ -69,16 +78,18 @@ void launch_banded_separable(std::size_t span, const Geometry& geometry, const S
 
 struct GridArguments : BandedArguments {
   static constexpr int kHeight = 64;
+  /// The output takes the input's place. A tile is half as wide if its samples are 16-bit.
+  static constexpr int kOutputBytes = 256;
+  static constexpr int kOutputPitch = conflict_free_pitch(kOutputBytes);
 
   int halo = 0;          ///< Columns loaded left of the tile; a multiple of 16.
   int columns = 0;       ///< Loaded in all; a multiple of 16.
   int columns_at = 0;    ///< Where the transposed tile lies in shared memory.
-  int output_pitch = 0;  ///< The output takes the input's place.
 
   static constexpr int rows(int chunks_down) { return kHeight + (chunks_down - 1) * kChunk; }
 };
 
 /// `planes` is how many signed bytes make a weight.
-void launch_banded_grid(int chunks_down, int planes, int strips, const Geometry& geometry, const GridArguments& arguments);
+void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry, const GridArguments& arguments);
 
 }  // namespace halotile::kernels::cuda

@@ -32,20 +32,18 @@ struct GridPlan {
   GridArguments args;
   int chunks_down = 0;
   int planes = 0;
-  int strips = 0;
   int shared_bytes = 0;
 };
 
 GridPlan plan_of(const Pass& pass, const Term& term, int planes) {
-  GridPlan plan{{}, std::max(chunks_down(term.size.height), 2), planes, tune("XN", term.size.width > 5 ? 2 : 1)};
+  GridPlan plan{{}, std::max(chunks_down(term.size.height), 2), planes};
   GridArguments& args = plan.args;
-  args.tile = {tune("XW", 128), GridArguments::kHeight};
+  args.tile = {GridArguments::kOutputBytes / size_of(pass.out.type), GridArguments::kHeight};
   args.halo = round_up(term.anchor.x * pass.in.channels, kChunk);
   args.columns =
       args.halo + round_up(args.tile.width + (term.size.width - 1 - term.anchor.x) * pass.in.channels, kChunk);
-  args.output_pitch = conflict_free_pitch(args.tile.width * size_of(pass.out.type));
   const int rows = GridArguments::rows(plan.chunks_down);
-  args.columns_at = std::max(rows * conflict_free_pitch(args.columns), args.tile.height * args.output_pitch);
+  args.columns_at = std::max(rows * conflict_free_pitch(args.columns), args.tile.height * GridArguments::kOutputPitch);
   plan.shared_bytes = args.columns_at + args.columns * conflict_free_pitch(rows);
   return plan;
 }
@@ -69,7 +67,7 @@ class BandedGrid final : public BandedSchedule {
   void launch(const Job& job, const Launch& how) const override {
     GridArguments args = plan_.args;
     const Geometry geometry = bind(args, job, how, plan_.shared_bytes);
-    launch_banded_grid(plan_.chunks_down, plan_.planes, plan_.strips, geometry, args);
+    launch_banded_grid(plan_.chunks_down, plan_.planes, geometry, args);
   }
 
   std::string describe() const override {

@@ -37,11 +37,10 @@ __device__ __forceinline__ void transpose(const std::uint8_t* rows, int width, s
   }
 }
 
-/// All chunks of eight columns. `line` is this lane's column, lane % 8.
+/// All chunks of eight columns. `row` is chunk lane / 8 of column lane % 8.
 template <int kChunks>
-__device__ __forceinline__ void load_columns(unsigned* data, const std::uint8_t* line) {
+__device__ __forceinline__ void load_columns(unsigned* data, const std::uint8_t* row) {
   constexpr int kNow = kChunks >= 4 ? 4 : kChunks >= 2 ? 2 : 1;
-  const std::uint8_t* const row = line + threadIdx.x / 8 % 4 * kChunk;
   if constexpr (kNow == 4) {
     const uint4 words = load_four_matrices(row);
     memcpy(data, &words, sizeof(words));
@@ -51,18 +50,24 @@ __device__ __forceinline__ void load_columns(unsigned* data, const std::uint8_t*
   } else {
     *data = load_matrix(row);
   }
-  if constexpr (kChunks > kNow) load_columns<kChunks - kNow>(data + kNow, line + kNow * kChunk);
+  if constexpr (kChunks > kNow) load_columns<kChunks - kNow>(data + kNow, row + kNow * kChunk);
 }
 
 /// `output` is the lane's first pair of samples in a strip.
 __device__ __forceinline__ void put_strip(const GridArguments& args, int (&sums)[4 * kSteps],
                                           std::uint8_t* output, int x) {
-  finish_exact(sums, args.finish);
+  if (args.finish.in_i32) {
+    Scaling<int> how = args.finish.fixed;
+    how.bias = 0;  // The sums began with it.
+    finish_all(sums, how);
+  } else {
+    finish_in_f32(sums, args.finish.real);
+  }
   const auto put = [&](int bytes, auto pack) {
 #pragma unroll
     for (int i = 0; i < 2 * kSteps; ++i) {
       const auto pair = pack(sums[2 * i], sums[2 * i + 1]);
-      *reinterpret_cast<std::remove_const_t<decltype(pair)>*>(output + 8 * i * args.output_pitch + x * bytes) = pair;
+      *reinterpret_cast<std::remove_const_t<decltype(pair)>*>(output + 8 * i * GridArguments::kOutputPitch + x * bytes) = pair;
     }
   };
   if (args.target.type == Type::u8) {
@@ -72,50 +77,77 @@ __device__ __forceinline__ void put_strip(const GridArguments& args, int (&sums)
   }
 }
 
-template <int kDown, int kPlanes, int kStrips>
-__global__ void __launch_bounds__(kBandedThreads, kDown == 2 && kStrips * kPlanes <= 2 ? 4 : 2)
+/// kTaps is the kernel's width, or 0 for any.
+template <int kDown, int kPlanes, int kTaps>
+__global__ void __launch_bounds__(kBandedThreads, kTaps == 0 || kTaps * kPlanes > 7 ? 2 : kPlanes == 2 || kTaps > 5 ? 3 : 4)
     banded_grid(const __grid_constant__ GridArguments args) {
+  constexpr int kStrips = kTaps > 0 || kDown > 3 ? 1 : 2;
   constexpr int kChunks = GridArguments::rows(kDown) / kChunk;
   constexpr int kPitch = conflict_free_pitch(kChunks * kChunk);
   extern __shared__ uint4 shared[];
   auto* const rows = reinterpret_cast<std::uint8_t*>(shared);
   std::uint8_t* const columns = rows + args.columns_at;
 
-  const Point at{int(blockIdx.x) * args.tile.width, int(blockIdx.y) * args.tile.height};
-  const Size size{min(args.tile.width, args.target.rect.width - at.x),
-                  min(args.tile.height, args.target.rect.height - at.y)};
+  const Rect tile = own_tile(args);
   const int first_column = args.halo - args.left_reach();
-  load_bytes(args.source,
-             {args.target.rect.x + at.x - args.halo, args.target.rect.y + at.y - args.anchor.y, args.columns,
-              size.height + args.kernel.height - 1},
-             {first_column, args.halo + size.width + args.right_reach()}, rows,
-             conflict_free_pitch(args.columns));
+  load_bytes(args, tile, args.halo, args.columns, rows);
   transpose<kChunks>(rows, args.columns, columns);
   __syncthreads();
 
   const int lane = threadIdx.x % 32;
+  int own_line = args.columns_at + (first_column + lane % 8) * kPitch + lane / 8 * kChunk;
+  int own_output = lane / 4 * GridArguments::kOutputPitch + lane % 4 * 2 * size_of(args.target.type);
+  keep(own_line);
+  keep(own_output);
+  const int line_step = args.source.format.channels * kPitch;
   constexpr int kWarpWidth = kStrips * kStripWidth;
-#pragma unroll 1
-  for (int x = threadIdx.x / 32 * kWarpWidth; x < size.width; x += kWarps * kWarpWidth) {
-    int sums[kStrips][kPlanes][4 * kSteps] = {};
-    const std::uint8_t* line = columns + (first_column + x + lane % 8) * kPitch;
-#pragma unroll 1
-    for (int tap = 0; tap < args.kernel.width; ++tap, line += args.source.format.channels * kPitch) {
-      uint2 bands[kPlanes][kDown];
+  const auto load_bands = [&](uint2 (&bands)[kPlanes][kDown], int tap) {
 #pragma unroll
-      for (int plane = 0; plane < kPlanes; ++plane) {
-        load_band(bands[plane], args.bands + (tap * kPlanes + plane) * kDown * 32);
-      }
+    for (int plane = 0; plane < kPlanes; ++plane) {
+      load_band(bands[plane], args.bands + lane + (tap * kPlanes + plane) * band_vectors(kDown));
+    }
+  };
+  // A narrow kernel keeps its bands in registers; a wide one loads each while the one before is in use.
+  uint2 bands[kTaps > 0 ? kTaps : 2][kPlanes][kDown];
+#pragma unroll
+  for (int tap = 0; tap < kTaps; ++tap) load_bands(bands[tap], tap);
+
+#pragma unroll 1
+  for (int x = threadIdx.x / 32 * kWarpWidth; x < tile.width; x += kWarps * kWarpWidth) {
+    int sums[kStrips][kPlanes][4 * kSteps] = {};
+#pragma unroll
+    for (auto& strip : sums) {
+#pragma unroll
+      for (int& sum : strip[0]) sum = args.finish.fixed.bias;
+    }
+    int line = own_line + x * kPitch;
+    const auto add_column = [&](const uint2 (&column)[kPlanes][kDown]) {
 #pragma unroll
       for (int strip = 0; strip < kStrips; ++strip) {
         unsigned data[kChunks];
-        load_columns<kChunks>(data, line + strip * kStripWidth * kPitch);
+        load_columns<kChunks>(data, rows + line + strip * kStripWidth * kPitch);
 #pragma unroll
         for (int i = 0; i < kSteps * kPlanes; ++i) {
           const int step = i / kPlanes;
-          multiply_add<true>(sums[strip][i % kPlanes] + 4 * step, bands[i % kPlanes], data + step);
+          multiply_add<true>(sums[strip][i % kPlanes] + 4 * step, column[i % kPlanes], data + step);
         }
       }
+      line += line_step;
+    };
+    if constexpr (kTaps > 0) {
+#pragma unroll
+      for (const auto& column : bands) add_column(column);
+    } else {
+      const int last = args.kernel.width - 1;
+      load_bands(bands[0], 0);
+#pragma unroll 1
+      for (int tap = 0; tap < last; tap += 2) {
+        load_bands(bands[1], tap + 1);
+        add_column(bands[0]);
+        load_bands(bands[0], min(tap + 2, last));
+        add_column(bands[1]);
+      }
+      if (last % 2 == 0) add_column(bands[0]);
     }
 #pragma unroll
     for (int strip = 0; strip < kStrips; ++strip) {
@@ -124,30 +156,30 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 && kStrips * kPlane
 #pragma unroll
         for (int i = 0; i < 4 * kSteps; ++i) sums[strip][0][i] += unsigned(sums[strip][1][i]) * 256;
       }
-      put_strip(args, sums[strip][0], rows + lane / 4 * args.output_pitch,
-                x + strip * kStripWidth + lane % 4 * 2);
+      put_strip(args, sums[strip][0], rows + own_output, x + strip * kStripWidth);
     }
   }
   __syncthreads();
   const int bytes = size_of(args.target.type);
-  store_bytes(rows, args.output_pitch, args.target.data + at.y * args.target.pitch + at.x * bytes,
-              args.target.pitch, {size.width * bytes, size.height}, __ffs(args.tile.width * bytes / 16) - 1);
+  store_bytes(rows, GridArguments::kOutputPitch, args.target.line(tile.y) + tile.x * bytes,
+              args.target.pitch, {tile.width * bytes, tile.height}, 4);
 }
 
-template <int kDown>
-auto kernel_for(int planes, int strips) {
-  if constexpr (kDown == 2) {
-    if (strips == 1 && planes == 2) return banded_grid<kDown, 2, 1>;
-  }
-  return planes == 1 ? banded_grid<kDown, 1, 2> : banded_grid<kDown, 2, 2>;
+template <int kPlanes>
+auto kernel_for(int chunks_down, int width) {
+  if (chunks_down == 2 && width == 3) return banded_grid<2, kPlanes, 3>;
+  if (chunks_down == 2 && width == 5) return banded_grid<2, kPlanes, 5>;
+  if (chunks_down == 2 && width == 7) return banded_grid<2, kPlanes, 7>;
+  return std::array{banded_grid<2, kPlanes, 0>, banded_grid<3, kPlanes, 0>, banded_grid<4, kPlanes, 0>,
+                    banded_grid<kMostChunksDown, kPlanes, 0>}.at(chunks_down - 2);
 }
 
 }  // namespace
 
-void launch_banded_grid(int chunks_down, int planes, int strips, const Geometry& geometry, const GridArguments& arguments) {
-  const std::array kernels{kernel_for<2>(planes, strips), kernel_for<3>(planes, strips), kernel_for<4>(planes, strips),
-                           kernel_for<kMostChunksDown>(planes, strips)};
-  launch_kernel(kernels.at(chunks_down - 2), geometry, arguments);
+void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry, const GridArguments& arguments) {
+  static const int any = tune("XANY", 0);
+  const int width = any ? 0 : arguments.kernel.width;
+  launch_kernel(planes == 1 ? kernel_for<1>(chunks_down, width) : kernel_for<2>(chunks_down, width), geometry, arguments);
 }
 
 }  // namespace halotile::kernels::cuda

@@ -88,9 +88,11 @@ std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gp
   SeparableArguments args;
   args.tile = {SeparableArguments::kWidth, tune("BH", 64)};
   while (shared_bytes_of(args, *span) > gpu.tile_bytes()) args.tile.height -= kChunk;
-  args.top_byte = finish.half_up && finish.scale == 0x1p-16 && finish.divisor == 1 && finish.offset == 0 &&
+  const bool top_byte = finish.half_up && finish.scale == 0x1p-16 && finish.divisor == 1 && finish.offset == 0 &&
                   sum_of(across) * sum_of(down) <= 0x10000;
-  args.unsharp = filter->combine == Combine::unsharp;
+  const bool unsharp = filter->combine == Combine::unsharp;
+  if (!top_byte && (unsharp || filter->accumulator != Accumulator::f32)) return nullptr;
+  args.ending = unsharp ? Ending::unsharp : top_byte ? Ending::top_byte : Ending::scaled;
   args.sharpening = filter->sharpening;
   return std::make_unique<BandedSeparable>(pass, finish, gpu,
                                            bands_of(across, down, term.anchor.x, pass.in.channels, *span),

@@ -93,7 +93,7 @@ __device__ __forceinline__ unsigned sharpen_bytes(unsigned original, unsigned bl
   return pack_u8(level(0), level(1), pack_u8(level(2), level(3)));
 }
 
-template <int kAcross, int kDown>
+template <int kAcross, int kDown, Ending kKind>
 __global__ void __launch_bounds__(kBandedThreads, kDown == 2 ? 4 : kDown == 3 ? 3 : 2)
     banded_separable(const __grid_constant__ SeparableArguments args) {
   constexpr BandSpan kSpan{kAcross, kDown};
@@ -101,22 +101,16 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 ? 4 : kDown == 3 ? 
   constexpr int kHalo = kSpan.halo();
   constexpr int kPitch = SeparableArguments::input_pitch(kSpan);
   constexpr int kOutputPitch = SeparableArguments::kOutputPitch;
-  constexpr int kWords = 2 * kStrips;
   extern __shared__ uint4 shared[];
   auto* const input = reinterpret_cast<std::uint8_t*>(shared);
   std::uint8_t* const output = input + args.input_bytes(kSpan);
 
-  const Point at{int(blockIdx.x) * kWidth, int(blockIdx.y) * args.tile.height};
-  const Size size{min(kWidth, args.target.rect.width - at.x),
-                  min(args.tile.height, args.target.rect.height - at.y)};
+  const Rect tile = own_tile(args);
   uint2 across[kAcross];
   uint2 down[kDown];
-  load_band(across, args.bands);
-  load_band(down, args.bands + 32 * kAcross);
-  load_bytes(args.source,
-             {args.target.rect.x + at.x - kHalo, args.target.rect.y + at.y - args.anchor.y, kWidth + 2 * kHalo,
-              size.height + args.kernel.height - 1},
-             {kHalo - args.left_reach(), kHalo + size.width + args.right_reach()}, input, kPitch);
+  load_band(across, args.bands + threadIdx.x % 32);
+  load_band(down, args.bands + band_vectors(kAcross) + threadIdx.x % 32);
+  load_bytes(args, tile, kHalo, kWidth + 2 * kHalo, input);
 
   const int lane = threadIdx.x % 32;
   const int warp = threadIdx.x / 32;
@@ -132,58 +126,49 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 ? 4 : kDown == 3 ? 
 #pragma unroll
   for (int i = 1; i < kDown; ++i) advance();
 
-  const int x = left + lane % 4 * 4;
-  const auto word_at = [](auto* first, int pitch, int word) {
-    return reinterpret_cast<unsigned*>(first + word % 2 * 8 * pitch + word / 2 * kStripChunks * kChunk);
+  const int own = lane / 4 * kOutputPitch + left + lane % 4 * 4;
+  const auto word_at = [](std::uint8_t* first, int pitch, int half) {
+    return reinterpret_cast<unsigned*>(first + half * 8 * pitch);
   };
 #pragma unroll 1
-  for (int top = 0; top < size.height; top += kChunk) {
-    const int y = top + lane / 4;
+  for (int top = 0; top < tile.height; top += kChunk) {
     advance();
-    int sums[4 * kWords];
 #pragma unroll
     for (int strip = 0; strip < kStrips; ++strip) {
-      step_down(sums + 8 * strip, history[strip], down, args.top_byte ? 0x8000 : 0);
-    }
-
-    unsigned words[kWords];
-    if (args.top_byte) {
+      int sums[8];
+      step_down(sums, history[strip], down, kKind == Ending::scaled ? 0 : 0x8000);
+      if constexpr (kKind == Ending::scaled) finish_in_f32(sums, args.finish.real);
+      const int x = own + strip * kStripChunks * kChunk;
 #pragma unroll
-      for (int i = 0; i < kWords; ++i) {
-        words[i] = __byte_perm(__byte_perm(sums[4 * i], sums[4 * i + 1], 0x62),
-                               __byte_perm(sums[4 * i + 2], sums[4 * i + 3], 0x62), 0x5410);
-      }
-    } else {
-      finish_exact(sums, args.finish);
-#pragma unroll
-      for (int i = 0; i < kWords; ++i) {
-        words[i] = pack_u8(sums[4 * i], sums[4 * i + 1], pack_u8(sums[4 * i + 2], sums[4 * i + 3]));
-      }
-    }
-    if (args.unsharp) {
-      std::uint8_t* const centre = input + (y + args.anchor.y) * kPitch + kHalo + x;
-#pragma unroll
-      for (int i = 0; i < kWords; ++i) {
-        words[i] = sharpen_bytes(*word_at(centre, kPitch, i), words[i], args.sharpening);
+      for (int half = 0; half < 2; ++half) {
+        const int* const four = sums + 4 * half;
+        unsigned word = kKind == Ending::scaled ? pack_u8(four[0], four[1], pack_u8(four[2], four[3]))
+                            : __byte_perm(__byte_perm(four[0], four[1], 0x62), __byte_perm(four[2], four[3], 0x62), 0x5410);
+        if constexpr (kKind == Ending::unsharp) {
+          std::uint8_t* const centre = input + (top + args.anchor.y) * kPitch + kHalo + x + lane / 4 * (kPitch - kOutputPitch);
+          word = sharpen_bytes(*word_at(centre, kPitch, half), word, args.sharpening);
+        }
+        *word_at(output + top * kOutputPitch + x, kOutputPitch, half) = word;
       }
     }
-#pragma unroll
-    for (int i = 0; i < kWords; ++i) *word_at(output + y * kOutputPitch + x, kOutputPitch, i) = words[i];
   }
   __syncthreads();
-  store_bytes(output, kOutputPitch, args.target.data + at.y * args.target.pitch + at.x, args.target.pitch, size,
+  store_bytes(output, kOutputPitch, args.target.line(tile.y) + tile.x, args.target.pitch, {tile.width, tile.height},
               4);
 }
 
-template <std::size_t... kIndex>
+template <Ending kKind, std::size_t... kIndex>
 auto kernels_for(std::index_sequence<kIndex...> /*spans*/) {
-  return std::array{banded_separable<kBandSpans[kIndex].across, kBandSpans[kIndex].down>...};
+  return std::array{banded_separable<kBandSpans[kIndex].across, kBandSpans[kIndex].down, kKind>...};
 }
 
 }  // namespace
 
 void launch_banded_separable(std::size_t span, const Geometry& geometry, const SeparableArguments& arguments) {
-  launch_kernel(kernels_for(std::make_index_sequence<kBandSpans.size()>()).at(span), geometry, arguments);
+  constexpr auto kSpans = std::make_index_sequence<kBandSpans.size()>();
+  static const std::array kernels{kernels_for<Ending::top_byte>(kSpans), kernels_for<Ending::unsharp>(kSpans),
+                           kernels_for<Ending::scaled>(kSpans)};
+  launch_kernel(kernels.at(static_cast<int>(arguments.ending)).at(span), geometry, arguments);
 }
 
 }  // namespace halotile::kernels::cuda

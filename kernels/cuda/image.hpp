@@ -4,8 +4,10 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <cstdint>
 
 #include "kernels/border.hpp"
+#include "kernels/cuda/tune.hpp"
 #include "kernels/plan.hpp"
 
 namespace halotile::kernels::cuda {
@@ -23,24 +25,30 @@ inline constexpr int kStaticSharedBytes = kMostTileRows * 8;
 
 struct Source {
   const std::byte* data = nullptr;
-  std::ptrdiff_t pitch = 0;
+  int pitch = 0;
   cudaTextureObject_t texture = 0;
   Rect rect;
   Size image;
   Format format;
   Border::Mode border = Border::reflect101;
   double fill = 0;
+  int rows_ahead = 0;  ///< How far below its own rows a block asks for the input; 0 for not at all.
 
   Source() = default;
   Source(const Job& job, Format pixels, const Border& outside, cudaTextureObject_t object)
       : data(job.in.data),
-        pitch(job.in.pitch),
+        pitch(static_cast<int>(job.in.pitch)),
         texture(object),
         rect(in_samples(job.in.rect, pixels.channels)),
         image(job.image),
         format(pixels),
         border(outside.mode),
-        fill(outside.value) {}
+        fill(outside.value) {
+    static const int ahead = tune("PF", 5) << 20;
+    rows_ahead = texture == 0 ? ahead / (job.in.rect.width * pixels.pixel_bytes()) : 0;
+  }
+
+  constexpr const std::byte* line(int row) const { return data + std::int64_t{row} * pitch; }
 
   // These two map an image position into the window. A negative result stands for `fill`: either the border
   // is constant, or a tile overhangs the output and nobody will use the value.
@@ -62,16 +70,18 @@ struct Source {
 
 struct Target {
   std::byte* data = nullptr;
-  std::ptrdiff_t pitch = 0;
+  int pitch = 0;
   Rect rect;
   Type type = Type::u8;
 
   Target() = default;
   Target(const Job& job, Format pixels)
       : data(job.out.data),
-        pitch(job.out.pitch),
+        pitch(static_cast<int>(job.out.pitch)),
         rect(in_samples(job.out.rect, pixels.channels)),
         type(pixels.type) {}
+
+  constexpr std::byte* line(int row) const { return data + std::int64_t{row} * pitch; }
 };
 
 /// How a kernel is launched.

@@ -52,10 +52,18 @@ __device__ __forceinline__ void multiply_add([[maybe_unused]] int* sums,
 
 #undef HALOTILE_MMA
 
+/// `own_words` is the band plus the lane's number.
 template <int kChunks>
-__device__ __forceinline__ void load_band(uint2 (&band)[kChunks], const uint2* words) {
+__device__ __forceinline__ void load_band(uint2 (&band)[kChunks], const uint4* own_words) {
 #pragma unroll
-  for (int i = 0; i < kChunks; ++i) band[i] = __ldg(words + 32 * i + threadIdx.x % 32);
+  for (int i = 0; i < kChunks; i += 2) {
+    if (i + 1 < kChunks) {
+      const uint4 pair = __ldg(own_words + band_vectors(i));
+      memcpy(band + i, &pair, sizeof(pair));
+    } else {
+      band[i] = __ldg(reinterpret_cast<const uint2*>(own_words + band_vectors(i)));
+    }
+  }
 }
 
 // These read matrices of 8 rows of 16 bytes from shared memory. Lanes 8 m to 8 m + 7 name the rows of matrix
@@ -93,6 +101,9 @@ __device__ __forceinline__ uint2 load_two_transposed([[maybe_unused]] const void
   return words;
 }
 
+/// Makes the compiler hold a value in a register, where it would compute it again in every round of a loop.
+__device__ __forceinline__ void keep(int& value) { asm volatile("" : "+r"(value)); }
+
 /// Saturates two levels to bytes, and shifts them in below the lower half of `upper`.
 __device__ __forceinline__ unsigned pack_u8(int first, int second, unsigned upper = 0) {
   unsigned packed;
@@ -108,12 +119,11 @@ __device__ __forceinline__ unsigned pack_s16(int first, int second) {
 
 /// Exact sums to levels that are rounded but not yet saturated.
 template <int kCount>
-__device__ __forceinline__ void finish_exact(int (&sums)[kCount], const ExactFinish& how) {
-  if (how.in_i32) return finish_all(sums, how.fixed);
+__device__ __forceinline__ void finish_in_f32(int (&sums)[kCount], const Scaling<float>& how) {
   float values[kCount];
 #pragma unroll
   for (int i = 0; i < kCount; ++i) values[i] = static_cast<float>(sums[i]);
-  finish_all(values, how.real);
+  finish_all(values, how);
 #pragma unroll
   for (int i = 0; i < kCount; ++i) sums[i] = __float2int_rn(values[i]);
 }

@@ -25,11 +25,11 @@ __device__ __forceinline__ void for_tile(const PointArguments<Operation>& args, 
   const int top = blockIdx.y * kTile.height;
   if (x >= args.target.rect.width) return;
   const auto read = [&](int y) {
-    const auto* row = reinterpret_cast<const In*>(args.source.data + (y + args.offset.y) * args.source.pitch);
+    const auto* row = reinterpret_cast<const In*>(args.source.line(y + args.offset.y));
     return compute(row + args.offset.x * args.source.format.channels, x);
   };
   const auto write = [&](int y, auto value) {
-    reinterpret_cast<Out*>(args.target.data + y * args.target.pitch)[x] = to_sample<Out>(value);
+    reinterpret_cast<Out*>(args.target.line(y))[x] = to_sample<Out>(value);
   };
   in_batches<8>(top + threadIdx.y, min(top + kTile.height, args.target.rect.height), kThreadRows, read, write);
 }

@@ -8,59 +8,69 @@ namespace halotile::kernels::cuda {
 
 /// sums[i] += weights[at + t] * line[(i + t) * stride] for each of kTaps taps in turn.
 /// Each sample is read once and used for up to kTaps sums.
-template <int kTaps, class Sum, class Weights>
-__device__ __forceinline__ void slide(Sum (&sums)[kOutputs], const Sum* line, int stride, Weights weights,
+template <int kTaps, class Sum, int kCount, class Weights>
+__device__ __forceinline__ void slide(Sum (&sums)[kCount], const Sum* line, int stride, Weights weights,
                                       int at) {
 #pragma unroll
-  for (int position = 0; position < kOutputs + kTaps - 1; ++position) {
+  for (int position = 0; position < kCount + kTaps - 1; ++position) {
     const Sum sample = line[position * stride];
 #pragma unroll
     for (int tap = 0; tap < kTaps; ++tap) {
       const int i = position - tap;
-      if (i >= 0 && i < kOutputs) sums[i] = MulAdd(weights(at + tap), sample, sums[i]);
+      if (i >= 0 && i < kCount) sums[i] = MulAdd(weights(at + tap), sample, sums[i]);
     }
   }
 }
 
-/// Slides exactly `taps` taps, for an odd count from kLow to kHigh.
-template <int kLow, int kHigh, class Sum, class Weights>
-__device__ __forceinline__ void slide_odd(Sum (&sums)[kOutputs], const Sum* line, int stride, Weights weights,
-                                          int at, int taps) {
+/// Calls `visit` with an odd `value` from kLow to kHigh as a constant.
+template <int kLow, int kHigh, class Visit>
+__device__ __forceinline__ void with_odd(int value, Visit visit) {
   if constexpr (kLow == kHigh) {
-    slide<kLow>(sums, line, stride, weights, at);
-  } else if (constexpr int kMiddle = (kLow + kHigh) / 2; taps < kMiddle) {
-    slide_odd<kLow, kMiddle - 1>(sums, line, stride, weights, at, taps);
+    visit(std::integral_constant<int, kLow>());
+  } else if (constexpr int kMiddle = (kLow + kHigh) / 2; value < kMiddle) {
+    with_odd<kLow, kMiddle - 1>(value, visit);
   } else {
-    slide_odd<kMiddle + 1, kHigh>(sums, line, stride, weights, at, taps);
+    with_odd<kMiddle + 1, kHigh>(value, visit);
   }
 }
 
-/// One run. Padding the taps with zeros would spread a NaN beyond the window, so the tail
-/// has code for each length.
-template <int kChunk, class Sum, class Weights>
-__device__ __forceinline__ void sum_run(Sum (&run)[kOutputs], const Sum* line, int stride, Weights weights,
-                                        int at, int taps) {
+/// A run is an odd head, whole chunks, and one more tap if its length is even. Padding it with zeros instead
+/// would spread a NaN beyond the window.
+template <int kChunk>
+struct Run {
+  int taps;
+
+  template <class Visit>
+  __device__ __forceinline__ void with_head(Visit visit) const {
+    with_odd<1, kChunk - 1>(((taps - 1) | 1) & (kChunk - 1), visit);
+  }
+
+  template <int kHead, class Sum, int kCount, class Weights>
+  __device__ __forceinline__ static void start(Sum (&sums)[kCount], const Sum* line, int stride,
+                                               Weights weights, int at) {
 #pragma unroll
-  for (Sum& sum : run) sum = 0;
-#pragma unroll 1
-  for (; taps >= kChunk; taps -= kChunk, at += kChunk, line += kChunk * stride) {
-    slide<kChunk>(run, line, stride, weights, at);
+    for (Sum& sum : sums) sum = 0;
+    slide<kHead>(sums, line, stride, weights, at);
   }
-#pragma unroll 1
-  while (taps > 0) {
-    const int odd = (taps - 1) | 1;
-    slide_odd<1, kChunk - 1>(run, line, stride, weights, at, odd);
-    taps -= odd;
-    at += odd;
-    line += odd * stride;
-  }
-}
 
-template <int kChunk, class Sum, class Weights>
-__device__ __forceinline__ void add_run(Sum (&totals)[kOutputs], const Sum* line, int stride, Weights weights,
-                                        int at, int taps) {
-  Sum run[kOutputs];
-  sum_run<kChunk>(run, line, stride, weights, at, taps);
+  template <class Sum, int kCount, class Weights>
+  __device__ __forceinline__ void go_on(int done, Sum (&sums)[kCount], const Sum* line, int stride,
+                                        Weights weights, int at) const {
+#pragma unroll 1
+    for (; done + kChunk <= taps; done += kChunk) slide<kChunk>(sums, line + done * stride, stride, weights, at + done);
+    if (done < taps) slide<1>(sums, line + done * stride, stride, weights, at + done);
+  }
+
+  template <class Sum, int kCount, class Weights>
+  __device__ __forceinline__ void sum(Sum (&sums)[kCount], const Sum* line, int stride, Weights weights,
+                                      int at) const {
+    with_head([&](auto head) { start<head>(sums, line, stride, weights, at); });
+    go_on(((taps - 1) | 1) & (kChunk - 1), sums, line, stride, weights, at);
+  }
+};
+
+template <class Sum>
+__device__ __forceinline__ void add_to(Sum (&totals)[kOutputs], const Sum (&run)[kOutputs]) {
 #pragma unroll
   for (int i = 0; i < kOutputs; ++i) totals[i] += run[i];
 }

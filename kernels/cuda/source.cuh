@@ -1,34 +1,44 @@
-// What both tile loads use to reach the input.
+// Ways to reach the input that several kernels use.
 #pragma once
 
 #include <cstdint>
-#include <limits>
+#include <type_traits>
 
 #include "kernels/cuda/image.hpp"
 
 namespace halotile::kernels::cuda {
 
-/// Where a tile's row lies once the border is applied: a byte offset, or a row number in a texture.
-struct RowPlace {
-  static constexpr std::int64_t kNowhere = std::numeric_limits<std::int64_t>::min();
-
-  std::int64_t offset;
-
-  /// The row holds the source's `fill`.
-  __device__ bool outside() const { return (offset >> 32) == (kNowhere >> 32); }
-};
-
-/// Maps a tile's rows once, so that its loops need no border logic. The table is valid after a barrier.
-__device__ __forceinline__ const RowPlace* map_rows(const Source& source, int top, int count, int thread,
-                                                    int threads) {
-  __shared__ RowPlace places[kMostTileRows];
-  static_assert(sizeof(places) <= kStaticSharedBytes);
-#pragma unroll 1
-  for (int y = thread; y < count; y += threads) {
-    const int row = source.row(top + y);
-    places[y].offset = row < 0 ? RowPlace::kNowhere : source.texture != 0 ? row : row * source.pitch;
+template <class Sample>
+__device__ __forceinline__ Sample fetch_texel(const Source& source, int column, int row) {
+  if constexpr (sizeof(Sample) <= 2) {
+    return tex2D<std::make_unsigned_t<Sample>>(source.texture, column, row);
+  } else {
+    return __uint_as_float(tex2D<unsigned>(source.texture, column, row));
   }
-  return places;
+}
+
+/// Advances a pointer by one addition. Otherwise the compiler keeps every multiple of the stride, and spills.
+template <class Byte>
+__device__ __forceinline__ void move_by(Byte*& pointer, std::int64_t stride) {
+  asm volatile("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(stride));
+  __builtin_assume(__isGlobal(pointer));
+}
+
+/// Blocks load, compute and store in turn, which alone would leave memory idle part of the time. So each
+/// row of blocks asks the L2 cache for the rows that later blocks will load. Called by the block's first thread.
+__device__ __forceinline__ void prefetch_below([[maybe_unused]] const Source& source, [[maybe_unused]] int top,
+                                               [[maybe_unused]] int rows) {
+#if __CUDA_ARCH__ >= 900
+  if (source.rows_ahead < rows) return;
+  top = max(top + source.rows_ahead - source.rect.y, 0);
+  const int bytes = source.rect.width * size_of(source.format.type);
+#pragma unroll 1
+  for (int y = top + blockIdx.x; y < min(top + rows, source.rect.height); y += gridDim.x) {
+    const int skip = -reinterpret_cast<std::uintptr_t>(source.line(y)) & 15;
+    if (bytes - skip < 16) return;
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(source.line(y) + skip), "r"((bytes - skip) & ~15));
+  }
+#endif
 }
 
 /// Stores `read(i)` through `write` for i = first, first + step, ... below `end`, with the reads of a whole

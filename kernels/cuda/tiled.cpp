@@ -19,7 +19,7 @@ constexpr int kMostFusedRows = 129;
 
 struct Tiling {
   TiledLayout layout;
-  int thread_rows = 0;
+  int threads = 0;
   int sums = 0;  ///< In shared memory.
 };
 
@@ -38,35 +38,40 @@ Tiling with_first_term(Tiling tiling, const Demand& demand) {
   return tiling;
 }
 
-Tiling grid_tiling(const Demand& demand) {
-  const int width = kTileWidth;
+Tiling grid_tiling(const Demand& demand, int pitch) {
+  const int loads = divide_up(demand.kernel.width, (pitch - kTileWidth - kMostLead) / demand.channels + 1);
   Tiling tiling;
-  for (int thread_rows = tune("GY", 4); thread_rows >= 1; thread_rows /= 2) {
-    const int rows = thread_rows * kOutputs + std::min(demand.kernel.height, kRun) - 1;
-    for (int loads = 1; loads <= demand.kernel.width; ++loads) {
-      const int columns = divide_up(demand.kernel.width, loads);
-      const int pitch = width + (columns - 1) * demand.channels;
-      tiling = with_first_term({{{width, thread_rows * kOutputs}, pitch, columns}, thread_rows, rows * pitch},
-                               demand);
-      if (tiling.sums <= demand.room) return tiling;
-    }
+  tiling.layout.columns_per_load = divide_up(demand.kernel.width, loads);
+  for (int rows = tune("GR", 32);; rows /= 2) {
+    tiling.layout.tile = {kTileWidth, rows};
+    tiling.threads = kTileWidth * rows / kOutputs;
+    tiling.sums = (rows + std::min(demand.kernel.height, kRun) - 1) * pitch;
+    tiling = with_first_term(tiling, demand);
+    if (tiling.sums <= demand.room || rows == kOutputs) return tiling;
   }
-  return tiling;
 }
 
 std::optional<Tiling> separable_tiling(const Demand& demand) {
   const int halo = demand.kernel.height - 1;
-  const int width = demand.channels == 3 ? 3 * kOutputs : kTileWidth;
-  const int pitch = (width + (std::min(demand.kernel.width, kRun) - 1) * demand.channels) | 1;
+  const int stretched = demand.channels == 3 ? 3 * kStretch : kStretches * kStretch;
+  const auto pitch_for = [](int samples) { return (divide_up(samples, 4) | 1) * 4; };
+  Tiling tiling;
+  TiledLayout& layout = tiling.layout;
+  layout.pitch = pitch_for(kMostLead + stretched + (std::min(demand.kernel.width, kRun) - 1) * demand.channels + 1);
+  const bool in_place = demand.kernel.width <= kRun;
+  layout.across_pitch = in_place ? layout.pitch : pitch_for(stretched);
+
+  // A tile that is mostly halo loses to two launches.
   const int most_rows = tune("SR", halo <= 8 ? 64 : halo <= 32 ? 128 : 192);
-  for (int rows = most_rows; rows - halo >= 32; rows -= 32) {
-    for (int thread_rows = tune("SY", 4); thread_rows >= 1; thread_rows /= 2) {
-      const int slab = thread_rows * kOutputs * pitch;
-      const int across = (round_up(rows - halo, kOutputs) + halo) * kAcrossPitch;
-      const Tiling tiling =
-          with_first_term({{{width, rows - halo}, pitch, 0, slab}, thread_rows, slab + across}, demand);
-      if (tiling.sums <= demand.room) return tiling;
-    }
+  for (int rows = most_rows; rows - halo >= std::max(halo / 2, kOutputs); rows -= kOutputs) {
+    // A few rows more would cost the pass down a whole round of outputs.
+    const int extra = (rows - halo) % kOutputs;
+    layout.tile = {stretched / kStretch * kOutputs, rows - halo - (extra <= kOutputs / 4 ? extra : 0)};
+    layout.across_at = in_place ? 0 : rows * layout.pitch;
+    tiling.threads = tune("ST", rows > 128 ? 512 : 256);
+    tiling.sums = layout.across_at + (round_up(layout.tile.height, kOutputs) + halo) * layout.across_pitch;
+    tiling = with_first_term(tiling, demand);
+    if (tiling.sums <= demand.room) return tiling;
   }
   return std::nullopt;
 }
@@ -102,14 +107,14 @@ class Tiled final : public Schedule {
                        std::max(demand.kernel.height, term.size.height)};
     }
     if (!filter_.terms.front().separable) {
-      down_ = grid_tiling(demand);
+      down_ = grid_tiling(demand, kGridPitch<Sum>);
       return;
     }
     if (demand.kernel.height <= tune("FUSE", kMostFusedRows)) across_ = separable_tiling(demand);
     if (across_) return;
     across_ = separable_tiling({{demand.kernel.width, 1}, demand.channels, false, demand.room});
     demand.kernel.width = 1;
-    down_ = grid_tiling(demand);
+    down_ = grid_tiling(demand, kGridPitch<Sum>);
   }
 
   int texel_bytes(int /*width*/) const override { return size_of(in_.type); }
@@ -187,7 +192,7 @@ class Tiled final : public Schedule {
 
     Border border = filter_.border;
     border.value = flat_result(filter_.terms[index].across(), static_cast<Sum>(border.value));
-    return {Source({{sums, pitch, rect}, {}, job.image}, in_, border, 0),
+    return {Source({{sums, pitch, rect}, {}, job.image}, {Type::f32, in_.channels}, border, 0),
             {1, whole.size.height},
             {0, whole.anchor.y},
             whole.weights + whole.size.width};
@@ -195,9 +200,8 @@ class Tiled final : public Schedule {
 
   void run(bool separable, const Tiling& tiling, const Launch& how, TiledArguments<Sum>& args) const {
     args.layout = tiling.layout;
-    const dim3 block(tiling.layout.tile.width, tiling.thread_rows);
     launch_tiled(separable,
-                 {tiles_over(args.target, tiling.layout.tile), block, tiling.sums * kSumBytes, how.stream,
+                 {tiles_over(args.target, tiling.layout.tile), dim3(tiling.threads), tiling.sums * kSumBytes, how.stream,
                   overlaps_},
                  args);
   }

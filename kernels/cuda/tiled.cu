@@ -7,8 +7,8 @@
 // Threads past the image's edge must still reach every barrier.
 #include "kernels/cuda/coefficients.hpp"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/sample_tile.cuh"
 #include "kernels/cuda/slide.cuh"
+#include "kernels/cuda/tile_load.cuh"
 #include "kernels/cuda/tiled.hpp"
 
 namespace halotile::kernels::cuda {
@@ -34,21 +34,29 @@ __device__ __forceinline__ Sum* shared_sums() {
   return reinterpret_cast<Sum*>(shared);
 }
 
+/// Loads `area`, and returns where in its row of the tile it begins.
 template <class Sum>
-__device__ __forceinline__ void load_tile(const TiledArguments<Sum>& args, const Source& source,
-                                          const Rect& area) {
-  load_samples(source, area, shared_sums<Sum>(), args.layout.pitch, [&](auto load) {
-    if (args.reads_sums) return load(Sum{});
-    with_sample(source.format.type, load);
-  });
+__device__ __forceinline__ int load_tile(const TiledArguments<Sum>& args, const Source& source, const Rect& area,
+                                         int pitch, bool first) {
+  const int lead = (area.x - source.rect.x) & kMostLead;
+  const Rect padded{area.x - lead, area.y, (lead + area.width + kMostLead) & ~kMostLead, area.height};
+  const TileLoad<Sum> load(source, padded, {lead, lead + area.width}, shared_sums<Sum>(), pitch, blockDim.x);
+  if (args.reads_sums && !std::is_same_v<Sum, float>) {
+    load.template start<Sum>();
+  } else {
+    with_sample(source.format.type, [&](auto sample) { load.template start<decltype(sample)>(); });
+  }
+  if (first && threadIdx.x == blockDim.x - 1) prefetch_below(source, area.y, args.layout.tile.height);
+  load.finish();
+  return lead;
 }
 
 template <class Sample>
 __device__ __forceinline__ void store_column(const Target& target, Point at, int count,
                                              const Sample (&samples)[kOutputs]) {
-  std::byte* to = target.data + at.y * target.pitch + at.x * sizeof(Sample);
+  std::byte* to = target.line(at.y) + at.x * int{sizeof(Sample)};
 #pragma unroll
-  for (int i = 0; i < kOutputs; ++i, advance(to, target.pitch)) {
+  for (int i = 0; i < kOutputs; ++i, move_by(to, target.pitch)) {
     if (i < count) *reinterpret_cast<Sample*>(to) = samples[i];
   }
 }
@@ -67,9 +75,9 @@ __device__ __forceinline__ void store_values(const TiledArguments<Sum>& args, Po
 #pragma unroll
       for (int i = 0; i < kOutputs; ++i) originals[i] = fetch_texel<Sample>(args.original, column, top + i);
     } else {
-      const std::byte* from = args.original.data + top * args.original.pitch + column * sizeof(Sample);
+      const std::byte* from = args.original.line(top) + column * int{sizeof(Sample)};
 #pragma unroll
-      for (int i = 0; i < kOutputs; ++i, advance(from, args.original.pitch)) {
+      for (int i = 0; i < kOutputs; ++i, move_by(from, args.original.pitch)) {
         if (i < count) originals[i] = *reinterpret_cast<const Sample*>(from);
       }
     }
@@ -81,18 +89,18 @@ __device__ __forceinline__ void store_values(const TiledArguments<Sum>& args, Po
   store_column(args.target, at, count, samples);
 }
 
-/// Takes a term's sums for the thread's column of the tile, from `row` down.
+/// Takes a term's sums for a `column` of the tile, from `row` down.
 template <class Sum>
-__device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, int row,
+__device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, int column, int row,
                                      Sum (&sums)[kOutputs]) {
   const Size tile = args.layout.tile;
-  const Point at{int(blockIdx.x * tile.width + threadIdx.x), int(blockIdx.y * tile.height + row)};
+  const Point at{int(blockIdx.x * tile.width + column), int(blockIdx.y * tile.height + row)};
   const int count = min(tile.height - row, args.target.rect.height - at.y);
   if (at.x >= args.target.rect.width || count <= 0) return;
   if (args.writes_sums) return store_column(args.target, at, count, sums);
 
   if (args.term_count == 2) {
-    Sum* const first = shared_sums<Sum>() + args.layout.first_term_at + row * kTileWidth + threadIdx.x;
+    Sum* const first = shared_sums<Sum>() + args.layout.first_term_at + row * kTileWidth + column;
     if (term == 0) {
 #pragma unroll
       for (int i = 0; i < kOutputs; ++i) first[i * kTileWidth] = sums[i];
@@ -132,8 +140,9 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
     tiled_grid(const __grid_constant__ TiledArguments<Sum> args) {
   const Weights<Sum, kConstant> weights{args.global_weights};
   const TiledLayout& layout = args.layout;
-  const int row = threadIdx.y * kOutputs;
-  take_turn();
+  constexpr int kPitch = kGridPitch<Sum>;
+  const int x = threadIdx.x % kTileWidth;
+  const int row = threadIdx.x / kTileWidth * kOutputs;
 
 #pragma unroll 1
   for (int index = 0; index < args.term_count; ++index) {
@@ -142,81 +151,96 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
     const Point origin = window_origin(args, term);
     Sum totals[kOutputs] = {};
     for (int top = 0; top < term.size.height; top += kRun) {
-      const int taps = min(kRun, term.size.height - top);
+      const Run<weights.kChunk> run{min(kRun, term.size.height - top)};
       for (int left = 0; left < term.size.width; left += layout.columns_per_load) {
         const int columns = min(layout.columns_per_load, term.size.width - left);
-        load_tile(args, term.source,
-                  {origin.x + left * channels, origin.y + top, layout.tile.width + (columns - 1) * channels,
-                   rows_of_block(args) + taps - 1});
-        const Sum* line = shared_sums<Sum>() + row * layout.pitch + threadIdx.x;
+        const Rect area{origin.x + left * channels, origin.y + top, kTileWidth + (columns - 1) * channels,
+                   rows_of_block(args) + run.taps - 1};
+        const int lead = load_tile(args, term.source, area, kPitch, index + top + left == 0);
+        const Sum* line = shared_sums<Sum>() + row * kPitch + lead + x;
+        int at = term.weights + left * term.size.height + top;
+        run.with_head([&](auto head) {
 #pragma unroll 1
-        for (int column = left; column < left + columns; ++column, line += channels) {
-          add_run<weights.kChunk>(totals, line, layout.pitch, weights,
-                                  term.weights + column * term.size.height + top, taps);
-        }
+          for (int column = 0; column < columns; ++column, line += channels, at += term.size.height) {
+            Sum sums[kOutputs];
+            run.template start<head>(sums, line, kPitch, weights, at);
+            run.go_on(head, sums, line, kPitch, weights, at);
+            add_to(totals, sums);
+          }
+        });
       }
     }
-    emit(args, index, row, totals);
+    emit(args, index, x, row, totals);
   }
 }
 
-/// Both passes in one launch: slabs of rows are loaded and filtered across into shared memory, with a lane
-/// on each row, and then filtered down, with a lane on each column.
+/// Filters the tile's rows across by one run of taps. A row belongs to one warp, which may so overwrite it.
+template <class Sum, class Weights>
+__device__ __forceinline__ void run_across(const TiledLayout& layout, int channels, int rows, int lead,
+                                           Weights weights, int at, int taps, bool adds) {
+  const int stretch = threadIdx.x % kStretches;
+  const int part = channels > 2 ? 0 : stretch / channels;
+  const int first = part * kStretch * channels + stretch - part * channels;
+  for (int top = 0; top < rows; top += blockDim.x / kStretches) {
+    const int row = top + threadIdx.x / kStretches;
+    // Only whole warps branch, so the weights can stay in uniform registers.
+    if (!__any_sync(~0U, row < rows)) break;
+    Sum sums[kStretch];
+    Run<Weights::kChunk>{taps}.sum(sums, shared_sums<Sum>() + min(row, rows - 1) * layout.pitch + lead + first,
+                                   channels, weights, at);
+    __syncwarp();
+    if (row >= rows || (channels == 3 && stretch == 3)) continue;
+    Sum* const totals = shared_sums<Sum>() + layout.across_at + row * layout.across_pitch + first;
+    if (adds) {
+#pragma unroll
+      for (int i = 0; i < kStretch; ++i) sums[i] += totals[i * channels];
+    }
+#pragma unroll
+    for (int i = 0; i < kStretch; ++i) totals[i * channels] = sums[i];
+  }
+}
+
+/// Both passes in one launch, so the sums across never reach global memory.
 template <class Sum, bool kConstant>
 __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
     tiled_separable(const __grid_constant__ TiledArguments<Sum> args) {
   const Weights<Sum, kConstant> weights{args.global_weights};
   const TiledLayout& layout = args.layout;
   const int channels = args.original.format.channels;
-  const int slab_rows = blockDim.y * kOutputs;  // A power of two.
-  const int thread = threadIdx.y * blockDim.x + threadIdx.x;
-  const int slab_row = thread & (slab_rows - 1);
-  const int stretch = thread >> (__ffs(slab_rows) - 1);
-  const int group = channels == 3 ? stretch / 3 : stretch >> (channels / 2);
-  const int slab_column = stretch + group * channels * (kOutputs - 1);
-  Sum* const across = shared_sums<Sum>() + layout.across_at;
-  take_turn();
 
 #pragma unroll 1
   for (int index = 0; index < args.term_count; ++index) {
     const TiledTerm& term = args.terms[index];
     const Point origin = window_origin(args, term);
     const int rows = rows_of_block(args) + term.size.height - 1;
-    for (int top = 0; top < rows; top += slab_rows) {
-      Sum* const totals = across + (top + slab_row) * kAcrossPitch + slab_column;
-      for (int left = 0; left < term.size.width; left += kRun) {
-        const int taps = min(kRun, term.size.width - left);
-        load_tile(args, term.source,
-                  {origin.x + left * channels, origin.y + top, layout.tile.width + (taps - 1) * channels,
-                   min(slab_rows, rows - top)});
-        Sum run[kOutputs];
-        sum_run<weights.kChunk>(run, shared_sums<Sum>() + slab_row * layout.pitch + slab_column, channels,
-                                weights, term.weights + left, taps);
-        if (top + slab_row >= rows) continue;
-        if (left > 0) {
-#pragma unroll
-          for (int i = 0; i < kOutputs; ++i) run[i] += totals[i * channels];
-        }
-#pragma unroll
-        for (int i = 0; i < kOutputs; ++i) totals[i * channels] = run[i];
-      }
+    for (int left = 0; left < term.size.width; left += kRun) {
+      const int taps = min(kRun, term.size.width - left);
+      const Rect area{origin.x + left * channels, origin.y, layout.tile.width + (taps - 1) * channels, rows};
+      const int lead = load_tile(args, term.source, area, layout.pitch, index + left == 0);
+      run_across<Sum>(layout, channels, rows, lead, weights, term.weights + left, taps, left > 0);
     }
     __syncthreads();
 
-    for (int slab = 0; slab < rows_of_block(args); slab += slab_rows) {
-      const int row = slab + threadIdx.y * kOutputs;
-      // Idle threads repeat row 0 rather than branch, which keeps the weights' index uniform.
-      const Sum* const line = across + (row < layout.tile.height ? row : 0) * kAcrossPitch + threadIdx.x;
+    for (int round = 0;; round += blockDim.x) {
+      const int item = round + threadIdx.x;
+      const int group = channels == 3 ? item / (3U * kOutputs) : item / unsigned{kTileWidth};
+      const int x = item - group * layout.tile.width;
+      const int row = group * kOutputs;
+      if (!__any_sync(~0U, row < rows_of_block(args))) break;
+      const int pitch = layout.across_pitch;
+      const Sum* const line = shared_sums<Sum>() + layout.across_at + (row < layout.tile.height ? row : 0) * pitch + x;
       Sum totals[kOutputs] = {};
       if (args.writes_sums) {
 #pragma unroll
-        for (int i = 0; i < kOutputs; ++i) totals[i] = line[i * kAcrossPitch];
+        for (int i = 0; i < kOutputs; ++i) totals[i] = line[i * pitch];
       }
       for (int top = 0; top < term.size.height && !args.writes_sums; top += kRun) {
-        add_run<weights.kChunk>(totals, line + top * kAcrossPitch, kAcrossPitch, weights,
-                                term.weights + term.size.width + top, min(kRun, term.size.height - top));
+        Sum sums[kOutputs];
+        Run<weights.kChunk>{min(kRun, term.size.height - top)}.sum(sums, line + top * pitch, pitch, weights,
+                                term.weights + term.size.width + top);
+        add_to(totals, sums);
       }
-      emit(args, index, row, totals);
+      emit(args, index, x, row, totals);
     }
   }
 }

@@ -7,13 +7,22 @@
 
 namespace halotile::kernels::cuda {
 
-/// Consecutive results that a thread keeps in registers.
+/// Consecutive results down that a thread keeps in registers.
 inline constexpr int kOutputs = 16;
 inline constexpr int kMostTiledThreads = 512;
 /// In samples. A separable filter on three channels has narrower tiles.
 inline constexpr int kTileWidth = 64;
-/// Odd, so that a column lies in different banks.
-inline constexpr int kAcrossPitch = kTileWidth + 1;
+
+// Across, a warp takes 8 rows, each as four stretches: a channel or a part of one. Stretches of an odd length
+// in rows whose pitch is an odd number of vectors lie in 32 different banks.
+inline constexpr int kStretches = 4;
+inline constexpr int kStretch = kOutputs + 1;
+
+/// Of a grid's input tile. Known when compiling, it costs the inner loop no address arithmetic.
+template <class Sum>
+inline constexpr int kGridPitch = sizeof(Sum) == 4 ? 128 : 80;
+/// A tile begins on a vector's boundary, up to this many samples early.
+inline constexpr int kMostLead = 3;
 
 struct TiledTerm {
   Source source;
@@ -25,9 +34,10 @@ struct TiledTerm {
 /// Lengths and offsets in shared memory, in sums. The input tile is at its start.
 struct TiledLayout {
   Size tile;                 ///< Of a block's output, in samples.
-  int pitch = 0;             ///< Of the input tile.
   int columns_per_load = 0;  ///< How much of a grid's width one input tile serves.
-  int across_at = 0;         ///< A separable filter's results across.
+  int pitch = 0;             ///< Of a separable filter's input tile.
+  int across_at = 0;         ///< Its results across; at 0 they replace their input.
+  int across_pitch = 0;
   int first_term_at = 0;     ///< The first term's sums, while the second is computed.
 };
 
