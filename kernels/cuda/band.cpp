@@ -18,11 +18,10 @@ void append_band(Bands& bands, int chunks, const std::function<int(int row, int 
   }
 }
 
-void append_band_down(Bands& bands, int chunks, int taps, const std::function<int(int tap)>& weight) {
+void append_band_down(Bands& bands, int chunks, const std::function<int(int tap)>& weight) {
   append_band(bands, chunks, [&](int row, int term) {
     const int input_row = term / kChunk * kChunk + term % 4 / 2 * 8 + term % kChunk / 4 * 2 + term % 2;
-    const int tap = input_row - row;
-    return tap >= 0 && tap < taps ? weight(tap) : 0;
+    return weight(input_row - row);
   });
 }
 
@@ -37,7 +36,7 @@ const Linear* banded_candidate(const Pass& pass, const Gpu& gpu) {
 BandedSchedule::BandedSchedule(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands)
     : in_(pass.in),
       out_(pass.out),
-      overlaps_(gpu.overlaps_launches()),
+      gpu_(gpu),
       bands_(std::as_bytes(std::span(bands)), Coefficients::Place::global) {
   const auto& filter = std::get<Linear>(pass.operation);
   border_ = filter.border;
@@ -51,14 +50,16 @@ BandedSchedule::BandedSchedule(const Pass& pass, const Finish& finish, const Gpu
   }
 }
 
-Geometry BandedSchedule::bind(BandedArguments& args, const Job& job, const Launch& how, int shared_bytes) const {
-  args.source = Source(job, in_, border_, how.texture);
+Geometry BandedSchedule::bind(BandedArguments& args, const Job& job, const Launch& how) const {
+  args.source = Source::of_bytes(job, in_, border_, how.texture);
   args.target = Target(job, out_);
   args.bands = static_cast<const uint4*>(bands_.global());
   args.kernel = kernel_;
   args.anchor = anchor_;
   args.finish = finish_;
-  return {tiles_over(args.target, args.tile), kBandedThreads, shared_bytes, how.stream, overlaps_};
+  return {tiles_over(args.target.size(), args.tile), kBandedThreads, 0, how.stream, gpu_.overlaps_launches()};
 }
+
+bool BandedSchedule::too_few(const Job& job, Size tile) const { return gpu_.is_underfilled(Target(job, out_).size(), tile); }
 
 }  // namespace halotile::kernels::cuda

@@ -18,8 +18,9 @@ using Bands = std::vector<uint4>;
 /// Appends a 16-row matrix in the lanes' layout (see mma.cuh); `weight(row, term)` is one byte.
 void append_band(Bands& bands, int chunks, const std::function<int(int row, int term)>& weight);
 
-/// Appends the band of `taps` taps down, for data whose words hold rows 2 q, 2 q + 1, 2 q + 8 and 2 q + 9.
-void append_band_down(Bands& bands, int chunks, int taps, const std::function<int(int tap)>& weight);
+/// Appends the band of taps down, for data whose words hold rows 2 q, 2 q + 1, 2 q + 8 and 2 q + 9.
+/// `weight` is also asked for places before and after the taps.
+void append_band_down(Bands& bands, int chunks, const std::function<int(int tap)>& weight);
 
 constexpr int chunks_down(int taps) { return divide_up(kChunk + taps - 1, kChunk); }
 
@@ -34,8 +35,11 @@ class BandedSchedule : public Schedule {
  protected:
   BandedSchedule(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands);
 
-  /// Completes arguments whose `tile` is set.
-  Geometry bind(BandedArguments& args, const Job& job, const Launch& how, int shared_bytes) const;
+  /// Completes arguments whose `tile` is set; the geometry lacks only its shared memory.
+  Geometry bind(BandedArguments& args, const Job& job, const Launch& how) const;
+
+  /// Whether tiles of that size would leave multiprocessors idle.
+  bool too_few(const Job& job, Size tile) const;
 
  private:
   Format in_;
@@ -44,7 +48,7 @@ class BandedSchedule : public Schedule {
   Size kernel_;
   Point anchor_;
   ExactFinish finish_;
-  bool overlaps_;
+  Gpu gpu_;
   Coefficients bands_;
 };
 

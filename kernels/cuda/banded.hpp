@@ -15,6 +15,8 @@ inline constexpr int kBandedThreads = 256;
 /// The side of a product, in samples.
 inline constexpr int kChunk = 16;
 inline constexpr int kMostChunksDown = 5;
+/// Chunks of results along a line that a warp keeps in registers.
+inline constexpr int kBandSteps = 4;
 
 /// An odd number of 16-byte vectors, so that eight rows fall in different banks.
 constexpr int conflict_free_pitch(int bytes) { return (divide_up(bytes, 16) | 1) * 16; }
@@ -77,7 +79,7 @@ struct SeparableArguments : BandedArguments {
 void launch_banded_separable(std::size_t span, const Geometry& geometry, const SeparableArguments& arguments);
 
 struct GridArguments : BandedArguments {
-  static constexpr int kHeight = 64;
+  static constexpr int kHeight = kBandSteps * kChunk;
   /// The output takes the input's place. A tile is half as wide if its samples are 16-bit.
   static constexpr int kOutputBytes = 256;
   static constexpr int kOutputPitch = conflict_free_pitch(kOutputBytes);

@@ -1,6 +1,4 @@
 // Plans 2-D kernels with 16-bit weights for the tensor cores.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -12,6 +10,7 @@ namespace {
 
 /// A long separable filter is cheaper as two passes of the tiled kernel.
 constexpr int kWidestSeparable = 9;
+constexpr int kNarrowestTile = 64;
 
 /// weight = 256 * byte 1 + byte 0, both signed.
 int signed_byte(double weight, int plane) {
@@ -52,8 +51,8 @@ Bands bands_of(const Term& term, const GridPlan& plan) {
   Bands bands;
   for (int x = 0; x < term.size.width; ++x) {
     for (int plane = 0; plane < plan.planes; ++plane) {
-      append_band_down(bands, plan.chunks_down, term.size.height,
-                       [&](int y) { return signed_byte(term.at(x, y), plane); });
+      append_band_down(bands, plan.chunks_down,
+                       [&](int y) { return y >= 0 && y < term.size.height ? signed_byte(term.at(x, y), plane) : 0; });
     }
   }
   return bands;
@@ -66,13 +65,17 @@ class BandedGrid final : public BandedSchedule {
 
   void launch(const Job& job, const Launch& how) const override {
     GridArguments args = plan_.args;
-    const Geometry geometry = bind(args, job, how, plan_.shared_bytes);
+    for (int half = args.tile.width / 2; half >= kNarrowestTile && too_few(job, args.tile); half /= 2) {
+      args.columns -= half;
+      args.tile.width = half;
+    }
+    Geometry geometry = bind(args, job, how);
+    geometry.shared_bytes = plan_.shared_bytes;
     launch_banded_grid(plan_.chunks_down, plan_.planes, geometry, args);
   }
 
   std::string describe() const override {
-    return fmt::format("shared tile with halo ({}x{} samples) -> integer tensor cores, a band per column",
-                       plan_.args.tile.width, plan_.args.tile.height);
+    return "shared tile with halo -> integer tensor cores, a band per column";
   }
 
  private:

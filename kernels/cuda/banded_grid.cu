@@ -3,15 +3,13 @@
 // Each column of the kernel is a band down the image, once for each byte of its weights. The tile is first
 // transposed in shared memory: a step to the next tap across is then a step of whole lines, which ldmatrix
 // can take at any number of channels, and the band never has to spread.
+#include "kernels/cuda/band_sums.cuh"
 #include "kernels/cuda/byte_tile.cuh"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/mma.cuh"
 
 namespace halotile::kernels::cuda {
 namespace {
 
 constexpr int kWarps = kBandedThreads / 32;
-constexpr int kSteps = GridArguments::kHeight / kChunk;
 constexpr int kStripWidth = 8;
 
 /// Turns each chunk of 16 rows into words of four rows of one column, in the order of append_band_down.
@@ -37,24 +35,8 @@ __device__ __forceinline__ void transpose(const std::uint8_t* rows, int width, s
   }
 }
 
-/// All chunks of eight columns. `row` is chunk lane / 8 of column lane % 8.
-template <int kChunks>
-__device__ __forceinline__ void load_columns(unsigned* data, const std::uint8_t* row) {
-  constexpr int kNow = kChunks >= 4 ? 4 : kChunks >= 2 ? 2 : 1;
-  if constexpr (kNow == 4) {
-    const uint4 words = load_four_matrices(row);
-    memcpy(data, &words, sizeof(words));
-  } else if constexpr (kNow == 2) {
-    const uint2 words = load_two_matrices(row);
-    memcpy(data, &words, sizeof(words));
-  } else {
-    *data = load_matrix(row);
-  }
-  if constexpr (kChunks > kNow) load_columns<kChunks - kNow>(data + kNow, row + kNow * kChunk);
-}
-
 /// `output` is the lane's first pair of samples in a strip.
-__device__ __forceinline__ void put_strip(const GridArguments& args, int (&sums)[4 * kSteps],
+__device__ __forceinline__ void put_strip(const GridArguments& args, int (&sums)[4 * kBandSteps],
                                           std::uint8_t* output, int x) {
   if (args.finish.in_i32) {
     Scaling<int> how = args.finish.fixed;
@@ -65,7 +47,7 @@ __device__ __forceinline__ void put_strip(const GridArguments& args, int (&sums)
   }
   const auto put = [&](int bytes, auto pack) {
 #pragma unroll
-    for (int i = 0; i < 2 * kSteps; ++i) {
+    for (int i = 0; i < 2 * kBandSteps; ++i) {
       const auto pair = pack(sums[2 * i], sums[2 * i + 1]);
       *reinterpret_cast<std::remove_const_t<decltype(pair)>*>(output + 8 * i * GridArguments::kOutputPitch + x * bytes) = pair;
     }
@@ -101,62 +83,37 @@ __global__ void __launch_bounds__(kBandedThreads, kTaps == 0 || kTaps * kPlanes 
   keep(own_output);
   const int line_step = args.source.format.channels * kPitch;
   constexpr int kWarpWidth = kStrips * kStripWidth;
-  const auto load_bands = [&](uint2 (&bands)[kPlanes][kDown], int tap) {
+  // A narrow kernel keeps its bands in registers.
+  using Band = SplitBand<kPlanes, kDown>;
+  [[maybe_unused]] Band kept[kTaps > 0 ? kTaps : 1];
 #pragma unroll
-    for (int plane = 0; plane < kPlanes; ++plane) {
-      load_band(bands[plane], args.bands + lane + (tap * kPlanes + plane) * band_vectors(kDown));
-    }
-  };
-  // A narrow kernel keeps its bands in registers; a wide one loads each while the one before is in use.
-  uint2 bands[kTaps > 0 ? kTaps : 2][kPlanes][kDown];
-#pragma unroll
-  for (int tap = 0; tap < kTaps; ++tap) load_bands(bands[tap], tap);
+  for (int tap = 0; tap < kTaps; ++tap) kept[tap].load(args.bands + lane, tap);
 
 #pragma unroll 1
   for (int x = threadIdx.x / 32 * kWarpWidth; x < tile.width; x += kWarps * kWarpWidth) {
-    int sums[kStrips][kPlanes][4 * kSteps] = {};
+    BandSums<true, kPlanes, kStrips> sums;
 #pragma unroll
-    for (auto& strip : sums) {
+    for (auto& strip : sums.sums) {
 #pragma unroll
       for (int& sum : strip[0]) sum = args.finish.fixed.bias;
     }
     int line = own_line + x * kPitch;
-    const auto add_column = [&](const uint2 (&column)[kPlanes][kDown]) {
-#pragma unroll
-      for (int strip = 0; strip < kStrips; ++strip) {
-        unsigned data[kChunks];
-        load_columns<kChunks>(data, rows + line + strip * kStripWidth * kPitch);
-#pragma unroll
-        for (int i = 0; i < kSteps * kPlanes; ++i) {
-          const int step = i / kPlanes;
-          multiply_add<true>(sums[strip][i % kPlanes] + 4 * step, column[i % kPlanes], data + step);
-        }
-      }
+    const auto add_column = [&](const Band& band) {
+      sums.add(band, rows + line, kPitch);
       line += line_step;
     };
     if constexpr (kTaps > 0) {
 #pragma unroll
-      for (const auto& column : bands) add_column(column);
+      for (const Band& band : kept) add_column(band);
     } else {
-      const int last = args.kernel.width - 1;
-      load_bands(bands[0], 0);
-#pragma unroll 1
-      for (int tap = 0; tap < last; tap += 2) {
-        load_bands(bands[1], tap + 1);
-        add_column(bands[0]);
-        load_bands(bands[0], min(tap + 2, last));
-        add_column(bands[1]);
-      }
-      if (last % 2 == 0) add_column(bands[0]);
+      for_each_band<Band>(args.bands + lane, args.kernel.width, add_column);
     }
 #pragma unroll
     for (int strip = 0; strip < kStrips; ++strip) {
-      if constexpr (kPlanes == 2) {
-        // The high plane alone may wrap, though the whole sum fits.
+      int totals[4 * kBandSteps];
 #pragma unroll
-        for (int i = 0; i < 4 * kSteps; ++i) sums[strip][0][i] += unsigned(sums[strip][1][i]) * 256;
-      }
-      put_strip(args, sums[strip][0], rows + own_output, x + strip * kStripWidth);
+      for (int i = 0; i < 4 * kBandSteps; ++i) totals[i] = sums.total(strip, i);
+      put_strip(args, totals, rows + own_output, x + strip * kStripWidth);
     }
   }
   __syncthreads();
@@ -177,8 +134,7 @@ auto kernel_for(int chunks_down, int width) {
 }  // namespace
 
 void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry, const GridArguments& arguments) {
-  static const int any = tune("XANY", 0);
-  const int width = any ? 0 : arguments.kernel.width;
+  const int width = arguments.kernel.width;
   launch_kernel(planes == 1 ? kernel_for<1>(chunks_down, width) : kernel_for<2>(chunks_down, width), geometry, arguments);
 }
 

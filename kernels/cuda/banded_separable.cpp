@@ -1,6 +1,4 @@
 // Plans separable filters with 8-bit weights, such as Gaussians and boxes, for the tensor cores.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -37,7 +35,7 @@ Bands bands_of(const ByteTaps& across, const ByteTaps& down, int anchor, int cha
     const bool on_tap = offset >= 0 && offset % channels == 0 && offset / channels < std::ssize(across);
     return on_tap ? across[offset / channels] : 0;
   });
-  append_band_down(bands, span.down, static_cast<int>(down.size()), [&](int tap) { return down[tap]; });
+  append_band_down(bands, span.down, [&](int tap) { return tap >= 0 && tap < std::ssize(down) ? down[tap] : 0; });
   return bands;
 }
 
@@ -53,13 +51,14 @@ class BandedSeparable final : public BandedSchedule {
 
   void launch(const Job& job, const Launch& how) const override {
     SeparableArguments args = args_;
-    const Geometry geometry = bind(args, job, how, shared_bytes_of(args, kBandSpans.at(span_)));
+    while (args.tile.height > kChunk && too_few(job, args.tile)) args.tile.height -= kChunk;
+    Geometry geometry = bind(args, job, how);
+    geometry.shared_bytes = shared_bytes_of(args, kBandSpans.at(span_));
     launch_banded_separable(span_, geometry, args);
   }
 
   std::string describe() const override {
-    return fmt::format("shared tile with halo ({}x{} samples) -> integer tensor cores, across and down",
-                       args_.tile.width, args_.tile.height);
+    return "shared tile with halo -> integer tensor cores, across and down";
   }
 
  private:

@@ -48,6 +48,13 @@ struct Source {
     rows_ahead = texture == 0 ? ahead / (job.in.rect.width * pixels.pixel_bytes()) : 0;
   }
 
+  /// Integer samples as bytes. `fill` then holds an even column's byte and, above it, an odd column's.
+  static Source of_bytes(const Job& job, Format pixels, Border outside, cudaTextureObject_t object) {
+    const int value = static_cast<int>(outside.value);
+    outside.value = pixels.type == Type::u8 ? value * 0x101 : value & 0xFFFF;
+    return {job, {Type::u8, pixels.pixel_bytes()}, outside, object};
+  }
+
   constexpr const std::byte* line(int row) const { return data + std::int64_t{row} * pitch; }
 
   // These two map an image position into the window. A negative result stands for `fill`: either the border
@@ -81,6 +88,7 @@ struct Target {
         rect(in_samples(job.out.rect, pixels.channels)),
         type(pixels.type) {}
 
+  constexpr Size size() const { return {rect.width, rect.height}; }
   constexpr std::byte* line(int row) const { return data + std::int64_t{row} * pitch; }
 };
 
@@ -93,10 +101,10 @@ struct Geometry {
   bool overlaps = false;  ///< Its blocks may take their places while the stream's last kernel drains.
 };
 
-/// One block for each tile of `target`.
-inline dim3 tiles_over(const Target& target, Size tile) {
-  return {static_cast<unsigned>(divide_up(target.rect.width, tile.width)),
-          static_cast<unsigned>(divide_up(target.rect.height, tile.height))};
+/// One block for each tile of the output.
+inline dim3 tiles_over(Size output, Size tile) {
+  return {static_cast<unsigned>(divide_up(output.width, tile.width)),
+          static_cast<unsigned>(divide_up(output.height, tile.height))};
 }
 
 }  // namespace halotile::kernels::cuda

@@ -78,7 +78,7 @@ class PointSchedule final : public Schedule {
     const Point offset{job.out.rect.x - job.in.rect.x, job.out.rect.y - job.in.rect.y};
     const PointArguments<Operation> args{Source(job, in_, {}, 0), Target(job, out_), offset, operation_};
     launch_kernel<PointArguments<Operation>>(
-        point_kernel, {tiles_over(args.target, kTile), dim3(kTile.width, kThreadRows), 0, how.stream, overlaps_},
+        point_kernel, {tiles_over(args.target.size(), kTile), dim3(kTile.width, kThreadRows), 0, how.stream, overlaps_},
         args);
   }
 

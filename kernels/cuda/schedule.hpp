@@ -21,8 +21,14 @@ struct Gpu {
   int index = 0;
   int code_version = 0;
   int shared_bytes = 0;  ///< The most that a block can have.
+  int multiprocessors = 1;
 
   int tile_bytes() const { return shared_bytes - kStaticSharedBytes; }
+  /// Then a job's time is one block's, and smaller tiles shorten it.
+  bool is_underfilled(Size output, Size tile) const {
+    const dim3 tiles = tiles_over(output, tile);
+    return std::int64_t{tiles.x} * tiles.y < multiprocessors;
+  }
   bool has_tensor_path() const { return code_version >= 80; }
   /// Graphs can capture such launches from CUDA 12.3 on.
   bool overlaps_launches() const { return code_version >= 90 && CUDART_VERSION >= 12030 && tune("PDL", 1); }
@@ -62,6 +68,7 @@ std::unique_ptr<const Schedule> schedule(const Pass& pass, const Gpu& gpu, Origi
 /// Each way gives nullptr for a pass that it cannot run. `tiled` runs every Linear one, `point` the rest.
 std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gpu);
 std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> banded_mean(const Pass& pass, const Gpu& gpu);
 std::unique_ptr<const Schedule> tiled(const Pass& pass, const Gpu& gpu);
 std::unique_ptr<const Schedule> point(const Pass& pass, const Gpu& gpu);
 

@@ -127,7 +127,7 @@ class TileLoad {
 
     Samples filled;
     if constexpr (kBytes) {
-      filled.x = filled.y = filled.z = filled.w = static_cast<unsigned>(source_.fill) * 0x01010101U;
+      filled.x = filled.y = filled.z = filled.w = static_cast<unsigned>(source_.fill) * 0x10001U;
     } else {
       for (Sample& lane : filled.lanes) lane = static_cast<Sample>(source_.fill);
     }
@@ -185,11 +185,11 @@ class TileLoad {
     const int step = max(small_quotient(threads_, columns), 1);
     const int first = small_quotient(threadIdx.x, columns);
     if (first >= step) return;
-    const auto fill = static_cast<Sample>(source_.fill);
 #pragma unroll 1
     for (int nth = threadIdx.x - first * columns; nth < columns; nth += threads_) {
       const int x = nth < left ? needed_.begin + nth : right_begin + nth - left;
       const int column = source_.column(area_.x + x);
+      const auto fill = kBytes ? Sample(static_cast<unsigned>(source_.fill) >> x % 2 * 8) : Sample(source_.fill);
       const auto load = [&](auto batch, auto fetch) {
         in_batches<batch>(
             first, area_.height, step,

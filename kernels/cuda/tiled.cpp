@@ -14,8 +14,8 @@
 namespace halotile::kernels::cuda {
 namespace {
 
-/// Beyond this many taps down, a tile is mostly halo, and two launches cost less.
-constexpr int kMostFusedRows = 129;
+/// Rows of input for a separable filter's tile: taller ones have less halo, shorter ones overlap better.
+int best_rows(int taps) { return tune("SR", taps <= 9 ? 64 : taps <= 33 ? 128 : 192); }
 
 struct Tiling {
   TiledLayout layout;
@@ -51,7 +51,7 @@ Tiling grid_tiling(const Demand& demand, int pitch) {
   }
 }
 
-std::optional<Tiling> separable_tiling(const Demand& demand) {
+std::optional<Tiling> separable_tiling(const Demand& demand, int most_rows) {
   const int halo = demand.kernel.height - 1;
   const int stretched = demand.channels == 3 ? 3 * kStretch : kStretches * kStretch;
   const auto pitch_for = [](int samples) { return (divide_up(samples, 4) | 1) * 4; };
@@ -62,7 +62,6 @@ std::optional<Tiling> separable_tiling(const Demand& demand) {
   layout.across_pitch = in_place ? layout.pitch : pitch_for(stretched);
 
   // A tile that is mostly halo loses to two launches.
-  const int most_rows = tune("SR", halo <= 8 ? 64 : halo <= 32 ? 128 : 192);
   for (int rows = most_rows; rows - halo >= std::max(halo / 2, kOutputs); rows -= kOutputs) {
     // A few rows more would cost the pass down a whole round of outputs.
     const int extra = (rows - halo) % kOutputs;
@@ -97,7 +96,7 @@ class Tiled final : public Schedule {
       : in_(pass.in),
         out_(pass.out),
         filter_(std::get<Linear>(pass.operation)),
-        overlaps_(gpu.overlaps_launches()),
+        gpu_(gpu),
         weights_(std::as_bytes(std::span<const Sum>(packed_weights())), Coefficients::Place::constant_if_room) {
     Demand demand{{}, in_.channels, filter_.terms.size() == 2, 0};
     // Two blocks that take turns at loading beat one large one.
@@ -110,9 +109,12 @@ class Tiled final : public Schedule {
       down_ = grid_tiling(demand, kGridPitch<Sum>);
       return;
     }
-    if (demand.kernel.height <= tune("FUSE", kMostFusedRows)) across_ = separable_tiling(demand);
-    if (across_) return;
-    across_ = separable_tiling({{demand.kernel.width, 1}, demand.channels, false, demand.room});
+    across_ = separable_tiling(demand, best_rows(demand.kernel.height));
+    if (across_) {
+      short_ = separable_tiling(demand, std::min(round_up(demand.kernel.height * 3 / 2 + kOutputs, 2 * kOutputs), best_rows(demand.kernel.height)));
+      return;
+    }
+    across_ = separable_tiling({{demand.kernel.width, 1}, demand.channels, false, demand.room}, best_rows(1));
     demand.kernel.width = 1;
     down_ = grid_tiling(demand, kGridPitch<Sum>);
   }
@@ -130,16 +132,18 @@ class Tiled final : public Schedule {
       args.reads_sums = true;
     }
     if (down_) {
+      const TiledTerm& first = args.terms[0];
+      args.one_tile = !across_ && first.size == args.terms[1].size && first.anchor == args.terms[1].anchor &&
+                      first.size.height <= kRun && first.size.width <= down_->layout.columns_per_load;
       run(false, *down_, how, args);
     } else if (across_) {
-      run(true, *across_, how, args);
+      const bool small = short_ && gpu_.is_underfilled(args.target.size(), across_->layout.tile);
+      run(true, small ? *short_ : *across_, how, args);
     }
   }
 
   std::string describe() const override {
-    const Size tile = across_.value_or(down_.value_or(Tiling{})).layout.tile;
-    return fmt::format("shared tile with halo ({}x{} samples) -> {} with coefficients in {} memory", tile.width,
-                       tile.height,
+    return fmt::format("shared tile with halo -> {} with coefficients in {} memory",
                        !across_ ? "2-D sums"
                        : down_  ? "two launches, across and down,"
                                 : "sums across and down",
@@ -201,17 +205,18 @@ class Tiled final : public Schedule {
   void run(bool separable, const Tiling& tiling, const Launch& how, TiledArguments<Sum>& args) const {
     args.layout = tiling.layout;
     launch_tiled(separable,
-                 {tiles_over(args.target, tiling.layout.tile), dim3(tiling.threads), tiling.sums * kSumBytes, how.stream,
-                  overlaps_},
+                 {tiles_over(args.target.size(), tiling.layout.tile), dim3(tiling.threads), tiling.sums * kSumBytes, how.stream,
+gpu_.overlaps_launches()},
                  args);
   }
 
   Format in_;
   Format out_;
   Linear filter_;
-  bool overlaps_;
+  Gpu gpu_;
   Coefficients weights_;
   std::optional<Tiling> across_;  ///< For the separable kernel.
+  std::optional<Tiling> short_;   ///< The same for small images.
   std::optional<Tiling> down_;    ///< For the grid kernel. With both, they share a separable filter.
 };
 

@@ -141,6 +141,7 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
   const Weights<Sum, kConstant> weights{args.global_weights};
   const TiledLayout& layout = args.layout;
   constexpr int kPitch = kGridPitch<Sum>;
+  int lead = 0;
   const int x = threadIdx.x % kTileWidth;
   const int row = threadIdx.x / kTileWidth * kOutputs;
 
@@ -156,7 +157,7 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
         const int columns = min(layout.columns_per_load, term.size.width - left);
         const Rect area{origin.x + left * channels, origin.y + top, kTileWidth + (columns - 1) * channels,
                    rows_of_block(args) + run.taps - 1};
-        const int lead = load_tile(args, term.source, area, kPitch, index + top + left == 0);
+        if (index == 0 || !args.one_tile) lead = load_tile(args, term.source, area, kPitch, index + top + left == 0);
         const Sum* line = shared_sums<Sum>() + row * kPitch + lead + x;
         int at = term.weights + left * term.size.height + top;
         run.with_head([&](auto head) {

@@ -47,6 +47,7 @@ struct TiledArguments {
   int term_count = 1;
   TiledLayout layout;
   const Sum* global_weights = nullptr;  ///< If null, the weights are in the constant bank.
+  bool one_tile = false;                ///< Two grids read the same single tile.
   bool reads_sums = false;              ///< The terms' sources hold sums from an earlier launch.
   bool writes_sums = false;             ///< The target takes the sums across, as they are.
   Scaling<Sum> scaling;

@@ -33,16 +33,21 @@ Linear sum_of(const Term& first, const Term& second, const Border& border) {
   return {.terms = {first, second}, .border = border, .combine = Combine::sum};
 }
 
+/// As fine as 16-bit weights, and sums that f64 holds exactly, allow.
+int finest_bits(const Taps& taps) { return std::min(21, std::ilogb(60000 / std::ranges::max(taps))); }
+
 Linear blur(const Gaussian& step, Type type) {
   const Taps across = gaussian_taps(step.sigma, step.size.width, type);
   const Taps down = gaussian_taps(step.sigma_y > 0 ? step.sigma_y : step.sigma, step.size.height, type);
-  const int bits = type == Type::u8 ? 8 : type == Type::u16 ? 16 : 0;
-  if (bits == 0 || std::max(across.size(), down.size()) > kLongestFixedGaussian) {
-    return {.terms = {separable_term(across, down)}, .border = step.border};
-  }
-  return {.terms = {separable_term(fixed_point_taps(across, bits), fixed_point_taps(down, bits))},
-          .border = step.border,
-          .finish = {.scale = std::ldexp(1, -2 * bits), .half_up = true}};
+  const auto fixed = [&](int across_bits, int down_bits, bool half_up) -> Linear {
+    return {.terms = {separable_term(fixed_point_taps(across, across_bits), fixed_point_taps(down, down_bits))},
+            .border = step.border,
+            .finish = {.scale = std::ldexp(1, -across_bits - down_bits), .half_up = half_up}};
+  };
+  const bool as_opencv = std::max(across.size(), down.size()) <= kLongestFixedGaussian;
+  if (type == Type::u8) return as_opencv ? fixed(8, 8, true) : fixed(finest_bits(across), finest_bits(down), false);
+  if (type == Type::u16 && as_opencv) return fixed(16, 16, true);
+  return {.terms = {separable_term(across, down)}, .border = step.border};
 }
 
 /// How often x and y are differentiated.

@@ -50,7 +50,7 @@ class GpuProgram final : public Program {
   GpuProgram(const Passes& lowered, const GpuInfo& info)
       : Program(lowered, Device::cuda(info.index)),
         gpu_{info.index, kernels::cuda::code_version(info.compute_capability),
-             static_cast<int>(info.shared_bytes)} {
+             static_cast<int>(info.shared_bytes), info.multiprocessors} {
     const OnDevice current(gpu_.index);
     prepare_scratch();
     for (const kernels::Pass& pass : passes()) schedules_.push_back(schedule(pass, gpu_, Origin::device));

@@ -62,7 +62,7 @@ TEST_F(GpuRoute, TheEightBitGaussianRunsOnTensorCores) {
                   ContainsRegex("texture of 16-byte texels .* tensor cores"));
     }
   }
-  EXPECT_THAT(route_of(Gaussian{}, {64, 64, 1, Type::u16}, Memory::device), Not(HasSubstr("tensor cores")));
+  EXPECT_THAT(route_of(Gaussian{}, {64, 64, 1, Type::f32}, Memory::device), Not(HasSubstr("tensor cores")));
 }
 
 TEST_F(GpuRoute, AKernelLargerThanTheBankStaysInGlobalMemory) {

@@ -22,9 +22,10 @@ Border nth_border(int n) { return {static_cast<Border::Mode>(n % 5), 77}; }
 
 class GpuSchedule : public OnGpu {
  protected:
-  static cuda::Gpu this_gpu() {
+  /// With one multiprocessor, even small images take the largest tiles.
+  static cuda::Gpu this_gpu(int multiprocessors = 1) {
     const GpuInfo& info = devices().gpus.front();
-    return {info.index, cuda::code_version(info.compute_capability), static_cast<int>(info.shared_bytes)};
+    return {info.index, cuda::code_version(info.compute_capability), static_cast<int>(info.shared_bytes), multiprocessors};
   }
 
   /// Computes `area` of the result from the `window` of the image.
@@ -98,6 +99,21 @@ std::vector<Step> every_kind_of_step(const Border& border) {
           Convert{Type::s16, 3, -9}};
 }
 
+TEST_F(GpuSchedule, MeansOfEveryLengthOnIntegerSamples) {
+  int turn = 0;
+  for (const int taps : {3, 9, 15, 17, 18, 33, 34, 47, 64, 65, 66, 67, 128, 257, 259, 301, 700, 1401, 4095}) {
+    for (const Type type : {Type::u8, Type::u16, Type::s16}) {
+      const Border border{static_cast<Border::Mode>(++turn % 5), type == Type::s16 ? -300.0 : 300.0};
+      const Shape shape{turn % 2 == 0 ? 272 : 141, 150, 1 + turn % 4, type};
+      const Layout layout = turn % 4 == 3 ? Layout{2, 6, true} : Layout{};
+      check_whole(Box{{taps, taps}, border}, shape, layout);
+      check_whole(Box{{2, taps}, border}, shape, layout);
+      check_whole(Gaussian{0, {taps | 1, taps | 1}, 0, border}, shape, layout);
+      check_whole(Gaussian{0, {taps | 1, 1}, 0, border}, shape, layout);
+    }
+  }
+}
+
 TEST_F(GpuSchedule, ComputesARectangleFromTheWindowThatItNeeds) {
   for (const Type type : {Type::u8, Type::u16, Type::f32}) {
     const Shape shape{420, 330, 3, type};
@@ -125,7 +141,7 @@ TEST_F(GpuSchedule, KeepsWithinTheLimitsOfSmallerCards) {
 }
 
 TEST_F(GpuSchedule, LargeTheLongestSides) {
-  for (const Shape& shape : {Shape{1 << 20, 2, 4}, Shape{3, 1 << 20}, Shape{2, 1 << 20, 1, Type::f32}}) {
+  for (const Shape& shape : {Shape{1 << 20, 2, 4}, Shape{3, 1 << 20}, Shape{4100, 6000, 4, Type::u16}, Shape{2, 1 << 20, 1, Type::f32}}) {
     for (const Step& step : std::vector<Step>{Gaussian{}, Emboss{}, Gradient{}, Box{{3, 141}}, Convert{}}) {
       const Frame image = random_image(shape);
       const Pipeline pipeline{step};

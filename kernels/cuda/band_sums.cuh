@@ -1,0 +1,84 @@
+// A warp's products of a series of bands with lines of bytes in shared memory.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cuda/mma.cuh"
+
+namespace halotile::kernels::cuda {
+
+/// Consecutive chunks of eight lines. `row` is chunk lane / 8 of line lane % 8.
+template <int kChunks>
+__device__ __forceinline__ void load_lines(unsigned* data, const std::uint8_t* row) {
+  constexpr int kNow = kChunks >= 4 ? 4 : kChunks >= 2 ? 2 : 1;
+  if constexpr (kNow == 4) {
+    const uint4 words = load_four_matrices(row);
+    memcpy(data, &words, sizeof(words));
+  } else if constexpr (kNow == 2) {
+    const uint2 words = load_two_matrices(row);
+    memcpy(data, &words, sizeof(words));
+  } else {
+    *data = load_matrix(row);
+  }
+  if constexpr (kChunks > kNow) load_lines<kChunks - kNow>(data + kNow, row + kNow * kChunk);
+}
+
+/// A band of kSpan chunks for each byte of the weights.
+template <int kPlanes, int kSpan>
+struct SplitBand {
+  uint2 planes[kPlanes][kSpan];
+
+  /// `own_words` is the series plus the lane's number.
+  __device__ __forceinline__ void load(const uint4* own_words, int index) {
+#pragma unroll
+    for (int plane = 0; plane < kPlanes; ++plane) {
+      load_band(planes[plane], own_words + (index * kPlanes + plane) * band_vectors(kSpan));
+    }
+  }
+};
+
+/// Calls `use` with each of `count` bands, and loads each while the one before is in use.
+template <class Band, class Use>
+__device__ __forceinline__ void for_each_band(const uint4* own_words, int count, Use use) {
+  Band even;
+  Band odd;
+  even.load(own_words, 0);
+#pragma unroll 1
+  for (int i = 1; i < count; i += 2) {
+    odd.load(own_words, i);
+    use(even);
+    even.load(own_words, min(i + 1, count - 1));
+    use(odd);
+  }
+  if (count % 2 != 0) use(even);
+}
+
+/// kBandSteps chunks of results along each of kStrips groups of eight lines.
+template <bool kSigned, int kPlanes, int kStrips>
+struct BandSums {
+  int sums[kStrips][kPlanes][4 * kBandSteps] = {};
+
+  /// `row` is as for load_lines, and lines are `pitch` bytes apart.
+  template <int kSpan>
+  __device__ __forceinline__ void add(const SplitBand<kPlanes, kSpan>& band, const std::uint8_t* row, int pitch) {
+#pragma unroll
+    for (int strip = 0; strip < kStrips; ++strip) {
+      unsigned data[kBandSteps + kSpan - 1];
+      load_lines<kBandSteps + kSpan - 1>(data, row + 8 * strip * pitch);
+#pragma unroll
+      for (int i = 0; i < kBandSteps * kPlanes; ++i) {
+        const int step = i / kPlanes;
+        multiply_add<kSigned>(sums[strip][i % kPlanes] + 4 * step, band.planes[i % kPlanes], data + step);
+      }
+    }
+  }
+
+  /// Unsigned, since the high plane alone may wrap where the whole sum fits.
+  __device__ __forceinline__ unsigned total(int strip, int index) const {
+    unsigned total = sums[strip][0][index];
+    if constexpr (kPlanes == 2) total += unsigned(sums[strip][1][index]) * 256;
+    return total;
+  }
+};
+
+}  // namespace halotile::kernels::cuda

@@ -1,0 +1,195 @@
+// Plans the exact means that outgrow one launch: long 8-bit Gaussians, 16-bit Gaussians, and large boxes.
+#include "kernels/cuda/banded_mean.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "kernels/cuda/band.hpp"
+
+namespace halotile::kernels::cuda {
+namespace {
+
+/// The output is cut into strips of columns whose sums take about this much.
+constexpr std::size_t kSumBytesAtOnce = std::size_t{256} << 20;
+
+/// One axis's taps, without their common factor, which a mean does not feel.
+struct Line {
+  std::vector<int> taps;
+  std::uint64_t sum = 0;
+  int bytes = 1;
+
+  int byte_of(int tap, int plane) const { return tap >= 0 && tap < std::ssize(taps) ? taps[tap] >> 8 * plane : 0; }
+};
+
+std::optional<Line> line_of(std::span<const double> weights) {
+  std::int64_t common = 0;
+  for (const double weight : weights) {
+    if (weight < 0) return std::nullopt;
+    common = std::gcd(common, static_cast<std::int64_t>(weight));
+  }
+  if (common == 0) return std::nullopt;
+  Line line;
+  for (const double weight : weights) {
+    const std::int64_t tap = static_cast<std::int64_t>(weight) / common;
+    if (tap > 0xFFFF) return std::nullopt;
+    if (tap > 0xFF) line.bytes = 2;
+    line.taps.push_back(static_cast<int>(tap));
+    line.sum += tap;
+  }
+  return line;
+}
+
+bool is_mean(const Linear& filter) {
+  const Term& term = filter.terms.front();
+  const auto sum = [](std::span<const double> taps) { return std::accumulate(taps.begin(), taps.end(), 0.0); };
+  const double gain = sum(term.across()) * sum(term.down()) * filter.finish.scale / filter.finish.divisor;
+  return filter.finish.offset == 0 && std::abs(gain - 1) < 0x1p-50;
+}
+
+int pairs_for(int terms) { return divide_up(kChunk - 1 + terms, 2 * kChunk); }
+
+class BandedMean final : public Schedule {
+ public:
+  BandedMean(const Pass& pass, const Gpu& gpu, const Line& across, const Line& down, int sum_bytes)
+      : format_(pass.in),
+        filter_(std::get<Linear>(pass.operation)),
+        overlaps_(gpu.overlaps_launches()),
+        across_bytes_(across.bytes),
+        down_bytes_(down.bytes),
+        sum_bytes_(sum_bytes),
+        divisor_(across.sum * down.sum),
+        bands_(std::as_bytes(std::span<const uint4>(bands_of(across, down))), Coefficients::Place::global) {}
+
+  std::size_t scratch_bytes(int width, int rows) const override {
+    return sums_for(std::min(width, strip_width(rows)), rows, nullptr).bytes();
+  }
+
+  void launch(const Job& job, const Launch& how) const override {
+    const Rect& all = job.out.rect;
+    const int width = strip_width(job.in.rect.height);
+    for (int x = 0; x < all.width; x += width) {
+      Job strip = job;
+      strip.out.data += std::ptrdiff_t{x} * format_.pixel_bytes();
+      strip.out.rect = {all.x + x, all.y, std::min(width, all.width - x), all.height};
+      const SumPlanes sums = sums_for(strip.out.rect.width, all.height, how.scratch);
+      run_across(strip, sums, how.stream);
+      run_down(strip, sums, how.stream);
+    }
+  }
+
+  std::string describe() const override {
+    return "shared tile with halo -> integer tensor cores, a byte at a time, in two launches";
+  }
+
+ private:
+  const Term& term() const { return filter_.terms.front(); }
+  int left_reach() const { return term().anchor.x * format_.pixel_bytes(); }
+  int lead() const { return round_up(left_reach(), kChunk) - left_reach(); }
+  int terms_across() const { return (term().size.width - 1) * format_.pixel_bytes() + 1; }
+  int pairs_across() const { return pairs_for(lead() + terms_across()); }
+
+  Bands bands_of(const Line& across, const Line& down) const {
+    Bands bands;
+    const int spread = format_.pixel_bytes();
+    for (int pair = 0; pair < pairs_across(); ++pair) {
+      for (int plane = 0; plane < across.bytes; ++plane) {
+        append_band(bands, 2, [&](int row, int index) {
+          const int column = format_.type == Type::u8 ? row : row % 8 * 2 + row / 8;
+          const int offset = 2 * kChunk * pair + index - lead() - column;
+          return offset % spread == 0 ? across.byte_of(offset / spread, plane) : 0;
+        });
+      }
+    }
+    for (int pair = 0; pair < pairs_for(term().size.height); ++pair) {
+      for (int plane = 0; plane < down.bytes; ++plane) {
+        append_band_down(bands, 2, [&](int tap) { return down.byte_of(2 * kChunk * pair + tap, plane); });
+      }
+    }
+    return bands;
+  }
+
+  SumPlanes sums_for(int width, int height, std::byte* scratch) const {
+    const int rows = round_up(height + term().size.height - 1, MeanAcrossArguments::kTile.height);
+    return {reinterpret_cast<unsigned*>(scratch), rows / kChunk, sum_bytes_,
+            round_up(width * format_.channels, SumPlanes::kColumnUnit)};
+  }
+
+  int strip_width(int rows) const {
+    constexpr int kUnit = MeanAcrossArguments::kTile.width;
+    return kUnit * static_cast<int>(std::max<std::size_t>(kSumBytesAtOnce / sums_for(kUnit, rows, nullptr).bytes(), 1));
+  }
+
+  void run_across(const Job& job, const SumPlanes& sums, cudaStream_t stream) const {
+    using Arguments = MeanAcrossArguments;
+    const int pixel_bytes = format_.pixel_bytes();
+    Arguments args;
+    args.source = Source::of_bytes(job, format_, filter_.border, 0);
+    args.origin = {job.out.rect.x * pixel_bytes - left_reach() - lead(), job.out.rect.y - term().anchor.y};
+    args.lead = lead();
+    args.terms = terms_across();
+    args.width = job.out.rect.width * pixel_bytes;
+    args.rows = job.out.rect.height + term().size.height - 1;
+    args.signed_samples = format_.type == Type::s16;
+    args.bands = static_cast<const uint4*>(bands_.global());
+    args.pairs = pairs_across();
+    args.sums = sums;
+    const int pitch = conflict_free_pitch(Arguments::columns_for(std::min(args.pairs, Arguments::kMostPairsPerLoad)));
+    launch_mean_across(size_of(format_.type), across_bytes_,
+                       {tiles_over({args.width, args.rows}, Arguments::kTile), kBandedThreads,
+                        pitch * Arguments::kTile.height, stream, overlaps_},
+                       args);
+  }
+
+  void run_down(const Job& job, const SumPlanes& sums, cudaStream_t stream) const {
+    MeanDownArguments args;
+    args.sums = sums;
+    args.bands = static_cast<const uint4*>(bands_.global()) + band_vectors(2 * pairs_across() * across_bytes_);
+    args.pairs = pairs_for(term().size.height);
+    args.divisor = divisor_;
+    args.reciprocal = std::numeric_limits<std::uint64_t>::max() / divisor_ + 1;
+    args.ties_to_even = !filter_.finish.half_up && divisor_ % 2 == 0;
+    args.unsharp = filter_.combine == Combine::unsharp;
+    args.sharpening = filter_.sharpening;
+    args.original = Source(job, format_, filter_.border, 0);
+    args.target = Target(job, format_);
+    launch_mean_down(down_bytes_,
+                     {tiles_over(args.target.size(), MeanDownArguments::kTile), kBandedThreads, 0, stream, overlaps_}, args);
+  }
+
+  Format format_;
+  Linear filter_;
+  bool overlaps_;
+  int across_bytes_;
+  int down_bytes_;
+  int sum_bytes_;
+  std::uint64_t divisor_;
+  Coefficients bands_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Schedule> banded_mean(const Pass& pass, const Gpu& gpu) {
+  const auto& filter = std::get<Linear>(pass.operation);
+  const Term& term = filter.terms.front();
+  const bool fits = gpu.has_tensor_path() && filter.exact && filter.terms.size() == 1 && term.separable &&
+                    pass.out.type == pass.in.type && is_mean(filter);
+  // Short sums in f32 are quicker than a second trip through memory.
+  if (!fits || (filter.accumulator == Accumulator::f32 && std::ssize(term.weights) <= tune("MEAN", 32))) return nullptr;
+
+  const std::optional<Line> across = line_of(term.across());
+  const std::optional<Line> down = line_of(term.down());
+  if (!across || !down) return nullptr;
+  const std::uint64_t range = highest_of(pass.in.type) - lowest_of(pass.in.type);
+  const int sum_bytes = std::max(divide_up(static_cast<int>(std::bit_width(range * across->sum)), 8), 2);
+  // Multiplying by the reciprocal is exact while total * divisor stays below 2^64.
+  const std::uint64_t divisor = across->sum * down->sum;
+  if (sum_bytes > 4 || divisor == 1 || (!std::has_single_bit(divisor) && divisor > 1 << 24)) return nullptr;
+  return std::make_unique<BandedMean>(pass, gpu, *across, *down, sum_bytes);
+}
+
+}  // namespace halotile::kernels::cuda
