@@ -19,41 +19,50 @@ namespace {
 
 constexpr int kWidestSamples = 4096;  // A band of column sums then stays in the first-level cache.
 
-/// Running sums along a row of interleaved channels, a vector at a time. A vector holds at least a pixel.
+/// Running sums along each row of a band, a vector at a time. A vector holds at least a pixel.
 template <class D>
 class RunningSums {
  public:
-  explicit RunningSums(int channels) {
-    for (int lane = 0; lane < kLanes<D>; ++lane) last_pixel_[lane] = kLanes<D> - channels + lane % channels;
-    for (int distance = channels; distance < kLanes<D>; distance *= 2, ++steps_) {
-      distances_[steps_] = distance;
-      for (int lane = distance; lane < kLanes<D>; ++lane) earlier_[steps_][lane] = lane - distance;
+  HWY_INLINE explicit RunningSums(int channels) {
+    const RebindToSigned<D> lanes;
+    using Index = TFromD<decltype(lanes)>;
+    std::array<Index, kLanes<D>> last_pixel{};
+    for (int lane = 0; lane < kLanes<D>; ++lane) {
+      last_pixel[lane] = lane < channels ? kLanes<D> - channels + lane : last_pixel[lane - channels];
     }
+    last_pixel_ = SetTableIndices(D(), last_pixel.data());
+    HWY_UNROLL(4)
+    for (int step = 0; step < kMostSteps; ++step) {
+      const int distance = channels << step;
+      if (distance < kLanes<D>) steps_ = step + 1;
+      earlier_[step] = IndicesFromVec(D(), And(Iota(lanes, -distance), Set(lanes, kLanes<D> - 1)));
+      has_earlier_[step] = Not(FirstN(D(), std::min(distance, kLanes<D>)));
+    }
+    for (Vec<D>& sum : sums_) sum = Zero(D());
   }
 
-  /// Moves each row's `sums` on by a vector, given how each new one differs from that a pixel earlier.
-  HWY_INLINE void advance(Vec<D> (&sums)[kBand], Vec<D> (&changes)[kBand]) const {
-    const D d;
+  /// Moves on by a vector, given how each new sum differs from the one a pixel earlier.
+  HWY_INLINE void advance(Vec<D> (&changes)[kBand]) {
     HWY_UNROLL(4)
     for (int step = 0; step < kMostSteps; ++step) {
       if (step == steps_) break;
-      const auto earlier = SetTableIndices(d, earlier_[step].data());
-      const auto has_earlier = Not(FirstN(d, distances_[step]));
       for (Vec<D>& change : changes)
-        change = Add(change, IfThenElseZero(has_earlier, TableLookupLanes(change, earlier)));
+        change = Add(change, IfThenElseZero(has_earlier_[step], TableLookupLanes(change, earlier_[step])));
     }
-    const auto last_pixel = SetTableIndices(d, last_pixel_.data());
     for (int line = 0; line < kBand; ++line)
-      sums[line] = Add(TableLookupLanes(sums[line], last_pixel), changes[line]);
+      sums_[line] = Add(TableLookupLanes(sums_[line], last_pixel_), changes[line]);
   }
 
+  HWY_INLINE Vec<D> of(int line) const { return sums_[line]; }
+
  private:
-  using Indices = std::array<hwy::MakeSigned<TFromD<D>>, kLanes<D>>;
+  using Indices = decltype(IndicesFromVec(D(), Zero(RebindToSigned<D>())));
   static constexpr int kMostSteps = std::bit_width(unsigned{kLanes<D> - 1});
 
-  Indices last_pixel_{};
-  std::array<Indices, kMostSteps> earlier_{};
-  std::array<int, kMostSteps> distances_{};
+  Vec<D> sums_[kBand];
+  Indices last_pixel_;
+  Indices earlier_[kMostSteps];
+  Mask<D> has_earlier_[kMostSteps];
   int steps_ = 0;
 };
 
@@ -72,7 +81,6 @@ class BoxSchedule final : public LinearSchedule {
                         .sample_cycles = 0.4},
                        "running sums", hwy::TargetName(HWY_TARGET)),
         size_(size),
-        running_(pass.in.channels),
         scaling_(linear().finish) {}
 
  private:
@@ -127,25 +135,23 @@ class BoxSchedule final : public LinearSchedule {
     const D d;
     const Rebind<Column, D> narrow;
     const Rebind<Sum, D> totals;
-    const RunningSums<D> running = running_;
     const Scaling<Sum> how = kDivides ? scaling_ : only_multiplying(scaling_);
     const std::ptrdiff_t span = size_.width * tile.channels();
     const std::ptrdiff_t halo = span - tile.channels();
     std::array<const Column*, kBand> ends;  // Of each row's first box.
     for (int line = 0; line < kBand; ++line) ends[line] = columns[line] + lead + halo;
 
-    Vec<D> sums[kBand];
-    for (auto& sum : sums) sum = Zero(d);
+    RunningSums<D> running(tile.channels());
     const auto advance = [&](std::ptrdiff_t x) HWY_ATTR {
       Vec<D> changes[kBand];
       for (int line = 0; line < kBand; ++line) {
         changes[line] =
             converted(d, Sub(LoadU(narrow, ends[line] + x), LoadU(narrow, ends[line] + x - span)));
       }
-      running.advance(sums, changes);
+      running.advance(changes);
     };
     const auto store = [&](int line, Sample* out) HWY_ATTR {
-      StoreU(as_sample<Sample, true>(totals, finished(totals, converted(totals, sums[line]), how)),
+      StoreU(as_sample<Sample, true>(totals, finished(totals, converted(totals, running.of(line)), how)),
              Rebind<Sample, D>(), out);
     };
 
@@ -169,7 +175,6 @@ class BoxSchedule final : public LinearSchedule {
   }
 
   Size size_;
-  RunningSums<D> running_;
   Scaling<Sum> scaling_;
 };
 

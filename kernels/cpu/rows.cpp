@@ -6,6 +6,26 @@
 #include "kernels/border.hpp"
 
 namespace halotile::kernels::cpu {
+namespace {
+
+template <std::size_t kPixelBytes>
+void gather(const std::byte* row, std::span<const int> columns, std::byte* to) {
+  for (const int column : columns) {
+    std::memcpy(to, row + column * kPixelBytes, kPixelBytes);
+    to += kPixelBytes;
+  }
+}
+
+auto gather_for(Format format) {
+  return with_sample_type(format.type, [&]<class Sample>(Sample) {
+    constexpr std::size_t kBytes = sizeof(Sample);
+    constexpr std::array kGathers{&gather<kBytes>, &gather<2 * kBytes>, &gather<3 * kBytes>,
+                                  &gather<4 * kBytes>};
+    return kGathers.at(format.channels - 1);
+  });
+}
+
+}  // namespace
 
 Source::Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Scratch& scratch)
     : job_(job),
@@ -16,6 +36,7 @@ Source::Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Sc
       y_(area_.y),
       left_(std::max(0, -area_.x)),
       right_(std::max(0, area_.x + area_.width - job.image.width)),
+      gather_(gather_for(format_)),
       outer_columns_(scratch.take<int>(left_ + right_)),
       outer_(scratch.take<std::byte>(outer_columns_.size() * format_.pixel_bytes())) {
   for (int i = 0; i < left_ + right_; ++i) {
@@ -37,7 +58,7 @@ Source::Row Source::next_row() {
 
   const std::byte* inside = pixel_at(job_.in, format_, area_.x + left_, y);
   if (mode_ == Border::constant || !meets_side()) return row_of(constant_.data(), inside, constant_.data());
-  gather(pixel_at(job_.in, format_, job_.in.rect.x, y), outer_columns_, outer_.data());
+  gather_(pixel_at(job_.in, format_, job_.in.rect.x, y), outer_columns_, outer_.data());
   return row_of(outer_.data(), inside, outer_.data() + std::ptrdiff_t{left_} * format_.pixel_bytes());
 }
 
@@ -45,19 +66,6 @@ Source::Row Source::row_of(const std::byte* left, const std::byte* inside, const
   const int channels = format_.channels;
   return {Piece{left, left_ * channels}, Piece{inside, (area_.width - left_ - right_) * channels},
           Piece{right, right_ * channels}};
-}
-
-void Source::gather(const std::byte* row, std::span<const int> columns, std::byte* to) const {
-  with_sample_type(format_.type, [&, channels = format_.channels]<class Sample>(Sample) {
-    const auto* from = reinterpret_cast<const Sample*>(row);
-    for (int channel = 0; channel < channels; ++channel) {
-      Sample* next = reinterpret_cast<Sample*>(to) + channel;
-      for (const int column : columns) {
-        *next = from[column * channels + channel];
-        next += channels;
-      }
-    }
-  });
 }
 
 Lookahead::Lookahead(const Window<const std::byte>& window, Format format, Rect area, int sweeps)

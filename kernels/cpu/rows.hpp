@@ -60,7 +60,6 @@ class Source {
 
  private:
   Row row_of(const std::byte* left, const std::byte* inside, const std::byte* right) const;
-  void gather(const std::byte* row, std::span<const int> columns, std::byte* to) const;
 
   const Job& job_;
   Format format_;
@@ -69,6 +68,7 @@ class Source {
   int y_;     // Of the next row.
   int left_;  // Columns outside the image.
   int right_;
+  void (*gather_)(const std::byte* row, std::span<const int> columns, std::byte* to);
   std::span<int> outer_columns_;  // Where each of those is read from.
   std::span<std::byte> outer_;
   std::span<std::byte> constant_;

@@ -33,6 +33,13 @@ HWY_INLINE V in_register(V vector) {
   return vector;
 }
 
+/// The same for an address. GCC would carry integer weights in scalar registers, which broadcast slowly.
+template <class T>
+HWY_INLINE const T* opaque(const T* address) {
+  asm("" : "+r"(address));
+  return address;
+}
+
 /// Weights as the loops take them, column after column.
 template <class Lane>
 struct Weights {
@@ -128,8 +135,9 @@ struct Sliding {
     for (auto step = begin; step < end; ++step) {
       V samples[kVectors];
       for (int v = 0; v < kVectors; ++v) samples[v] = in_register(LoadU(d, at(step, v)));
+      const Lane* latest = opaque(weights + (step - kFirst * lag));
       for (int n = kFirst; n <= kLast; ++n) {
-        const V weight = Set(d, weights[step - n * lag]);
+        const V weight = Set(d, latest[(kFirst - n) * lag]);
         for (int v = 0; v < kVectors; ++v) sums[n][v] = in_register(Tap::add(sums[n][v], samples[v], weight));
       }
     }

@@ -99,7 +99,7 @@ Pass fixed_point(Dice& dice, Size size) {
 Pass small_integers(Dice& dice, Size size) {
   const Type type = dice.one_in(2) ? Type::u8 : integer_type(dice);
   const bool separable = dice.one_in(2);
-  const int most = type == Type::u8 ? dice.between(1, 20) : 1;
+  const int most = type == Type::u8 && dice.one_in(2) ? dice.between(2, 20) : 1;
   const auto term = [&] { return term_of(dice, size, separable, [&] { return dice.between(-most, most); }); };
   Linear linear = linear_of(term(), Accumulator::f32, true, {});
   linear.combine = static_cast<Combine>(dice.between(0, 2));

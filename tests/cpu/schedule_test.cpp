@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "kernels/cpu/targets.hpp"
 #include "tests/cpu/fenced.hpp"
@@ -100,7 +101,7 @@ class CpuSchedule : public testing::TestWithParam<Family> {
   Size kernel_up_to(int side) { return {dice_.between(1, side), dice_.between(1, side)}; }
 
   /// Runs a random pass of the family on every target, from the smallest input window.
-  void check(Size kernel, Size size, Rect area, int threads = 1) {
+  void check(Size kernel, Size size, Rect area) {
     const Pass pass = draw_pass(GetParam(), kernel, dice_);
     const Samples image = draw_image(pass.in, size, dice_);
     const Samples expected = twin(pass, image, area);
@@ -110,25 +111,31 @@ class CpuSchedule : public testing::TestWithParam<Family> {
     in.fill_from(image);
     for (const std::int64_t target : targets_) {
       hwy::SetSupportedTargetsForTest(target);
-      const Fenced out(pass.out, area, any_layout());
       const auto chosen = cpu::schedule(pass);
-      chosen->run({{in.window().data, in.window().pitch, in.window().rect}, out.window(), size}, threads);
+      const Samples actual = run(*chosen, in, pass.out, area, size, 1);
 
       const bool fuses = (target & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0;
       ASSERT_TRUE(chosen->describe().ends_with(hwy::TargetName(target))) << chosen->describe();
       ASSERT_EQ(cpu::simd_target(), hwy::TargetName(target));
-      ASSERT_TRUE(agree(out.samples(), expected, fuses ? 0 : unfused_tolerance(pass))) << chosen->describe();
-      ASSERT_TRUE(out.gaps_are_intact()) << chosen->describe();
+      ASSERT_TRUE(agree(actual, expected, fuses ? 0 : unfused_tolerance(pass))) << chosen->describe();
     }
+  }
+
+  Samples run(const cpu::Schedule& chosen, const Fenced& in, Format format, Rect area, Size image,
+              int threads) {
+    const Fenced out(format, area, any_layout());
+    chosen.run({{in.window().data, in.window().pitch, in.window().rect}, out.window(), image}, threads);
+    EXPECT_TRUE(out.gaps_are_intact()) << chosen.describe();
+    return out.samples();
+  }
+
+  Layout any_layout() {
+    return {dice_.one_in(2) ? 0 : dice_.between(1, 9), dice_.one_in(3), dice_.one_in(3)};
   }
 
   Dice dice_;
 
  private:
-  Layout any_layout() {
-    return {dice_.one_in(2) ? 0 : dice_.between(1, 9), dice_.one_in(3), dice_.one_in(3)};
-  }
-
   std::vector<std::int64_t> targets_ = hwy::SupportedAndGeneratedTargets();
 };
 
@@ -149,9 +156,9 @@ TEST_P(CpuSchedule, MatchesTheTwinAtEveryKernelSize) {
 }
 
 TEST_P(CpuSchedule, MatchesTheTwinWithSmallSquareKernels) {
-  for (int round = 0; round < 240 && !HasFailure(); ++round) {
+  for (int round = 0; round < 1500 && !HasFailure(); ++round) {
     const int side = 3 + 2 * (round % 3);
-    const Size size{dice_.between(1, round % 2 == 0 ? 70 : 1300), dice_.between(1, 9)};
+    const Size size{dice_.between(1, round % 8 == 0 ? 1500 : 40), dice_.between(1, 6)};
     check({side, side}, size, whole(size));
   }
 }
@@ -172,16 +179,43 @@ TEST_P(CpuSchedule, TakesKernelsFarLargerThanTheImage) {
   }
 }
 
+TEST_P(CpuSchedule, MatchesTheTwinOnRowsLongerThanATile) {
+  for (const int side : {3, 4, 9}) check({side, side}, {17001, 2}, whole({17001, 2}));
+}
+
 TEST_P(CpuSchedule, GivesTheSameBytesOnAnyNumberOfThreads) {
-  for (const int threads : {0, 1, 2, 3, 16}) {
-    for (const Size size : {Size{17001, 37}, Size{331, 767}}) {
-      check(dice_.one_in(2) ? Size{3, 3} : kernel_up_to(5), size, whole(size), threads);
+  const Size size{1301, 703};
+  for (const Size kernel : {Size{3, 3}, Size{17, 22}}) {
+    const Pass pass = draw_pass(GetParam(), kernel, dice_);
+    const auto chosen = cpu::schedule(pass);
+    Fenced in(pass.in, whole(size), any_layout());
+    in.fill_from(draw_image(pass.in, size, dice_));
+    const Samples alone = run(*chosen, in, pass.out, whole(size), size, 1);
+    for (const int threads : {0, 3, 16}) {
+      EXPECT_TRUE(agree(run(*chosen, in, pass.out, whole(size), size, threads), alone, 0))
+          << threads << " threads, " << summary_of(pass, size, whole(size));
     }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Families, CpuSchedule, testing::ValuesIn(families()),
                          [](const auto& family) { return family.param.name; });
+
+TEST(CpuFamilies, ReachEveryLoop) {
+  if (cpu::simd_target() == hwy::TargetName(HWY_SCALAR)) GTEST_SKIP() << "some loops need vectors";
+  Dice dice;
+  std::set<std::string> loops;
+  for (const Family& family : families()) {
+    for (int round = 0; round < 50; ++round) {
+      const int side = round % 2 == 0 ? 3 : 9;
+      const std::string described = cpu::schedule(draw_pass(family, {side, side}, dice))->describe();
+      loops.insert(described.substr(0, described.rfind(',')));
+    }
+  }
+  EXPECT_EQ(loops, (std::set<std::string>{"pixel by pixel", "rows, then columns", "grid",
+                                          "grid in 16-bit pairs", "8-bit Gaussian in 16-bit lanes",
+                                          "running sums", "small kernel in registers"}));
+}
 
 }  // namespace
 }  // namespace halotile::kernels::test
