@@ -27,8 +27,10 @@ struct Sums {
   using Out = OutSample;
   using D = ScalableTag<Lane>;
   using V = Vec<D>;
+  static constexpr int kStep = kLanes<D>;  ///< Samples in a V.
   static constexpr int kParts = 1;
 
+  static HWY_INLINE V load(const In* samples) { return load_as(D(), samples); }
   static HWY_INLINE V part(V across, int) { return across; }
 
   /// One run of `kTaps`, in order.
@@ -64,15 +66,8 @@ struct Shorts : Sums<std::uint8_t, std::int16_t, Out> {
   }
 };
 
-struct Bytes : Sums<std::uint8_t, std::uint16_t, std::uint8_t> {
-  static HWY_INLINE void store_levels(V levels, Out* out) {
-    const Rebind<Out, D> samples;
-    StoreU(DemoteTo(samples, BitCast(RebindToSigned<D>(), levels)), samples, out);
-  }
-};
-
 /// A symmetric 8-bit Gaussian. A sum across fills its lane, so its two bytes are summed down apart.
-struct Bell : Bytes {
+struct Bell : Sums<std::uint8_t, std::uint16_t, std::uint8_t> {
   static constexpr int kParts = 2;
 
   static HWY_INLINE V part(V across, int index) {
@@ -81,35 +76,58 @@ struct Bell : Bytes {
 
   template <int kTaps, class At>
   static HWY_INLINE V run(const Lane* weights, At at) {
-    return Bytes::run<kTaps / 2 + 1>(weights, [&](int tap) HWY_ATTR {
+    return Sums::run<kTaps / 2 + 1>(weights, [&](int tap) HWY_ATTR {
       return tap == kTaps / 2 ? at(tap) : Add(at(tap), at(kTaps - 1 - tap));
     });
   }
 
   static HWY_INLINE void store(const V* sum, const Scaling<float>&, Out* out) {
-    store_levels(ShiftRight<8>(Add(Add(sum[1], ShiftRight<8>(sum[0])), Set(D(), 0x80))), out);
+    const Rebind<Out, D> samples;
+    const V levels = ShiftRight<8>(Add(Add(sum[1], ShiftRight<8>(sum[0])), Set(D(), 0x80)));
+    StoreU(DemoteTo(samples, BitCast(RebindToSigned<D>(), levels)), samples, out);
   }
 };
 
-/// The mean of a square of u8 with an odd side, which is never a tie.
+/// The mean of a square of u8 with an odd side, which is never a tie. Samples stay two to a lane: what the
+/// high ones add to the sum of whole lanes is taken out at the end.
 template <int kSide>
-struct Mean : Bytes {
+struct Mean : Sums<std::uint8_t, std::uint16_t, std::uint8_t> {
+  struct V {
+    Vec<D> whole;
+    Vec<D> high;
+  };
+  static constexpr int kStep = 2 * kLanes<D>;
   static constexpr int kArea = kSide * kSide;
   static constexpr int kShift = 3;
   static constexpr int kOne = 1 << (16 + kShift);
   static constexpr int kReciprocal = kOne / kArea + 1;
   static_assert((kReciprocal * kArea - kOne) * 256 * kArea < kOne, "the quotient must be exact");
 
+  static HWY_INLINE V load(const In* samples) {
+    const auto whole = in_register(BitCast(D(), LoadU(ScalableTag<In>(), samples)));
+    return {whole, ShiftRight<8>(whole)};
+  }
+  static HWY_INLINE V part(V across, int) { return across; }
+
   template <int kTaps, class At>
   static HWY_INLINE V run(const Lane*, At at) {
     V sum = at(0);
     HWY_UNROLL(8)
-    for (int tap = 1; tap < kTaps; ++tap) sum = Add(sum, at(tap));
+    for (int tap = 1; tap < kTaps; ++tap) {
+      const V next = at(tap);
+      sum = {in_register(Add(sum.whole, next.whole)), in_register(Add(sum.high, next.high))};
+    }
     return sum;
   }
 
+  static HWY_INLINE Vec<D> mean_of(Vec<D> sum) {
+    return ShiftRight<kShift>(MulHigh(Add(sum, Set(D(), kArea / 2)), Set(D(), kReciprocal)));
+  }
+
   static HWY_INLINE void store(const V* sum, const Scaling<float>&, Out* out) {
-    store_levels(ShiftRight<kShift>(MulHigh(Add(*sum, Set(D(), kArea / 2)), Set(D(), kReciprocal))), out);
+    const ScalableTag<Out> bytes;
+    const auto low = Sub(sum->whole, ShiftLeft<8>(sum->high));
+    StoreU(BitCast(bytes, Or(mean_of(low), ShiftLeft<8>(mean_of(sum->high)))), bytes, out);
   }
 };
 
@@ -119,7 +137,7 @@ HWY_FLATTEN void filter_band(const typename Kind::Lane* taps, const Scaling<floa
                              const std::byte* const* rows, std::array<typename Kind::Out*, kBand> out,
                              std::ptrdiff_t count, Tile& tile) {
   using V = typename Kind::V;
-  constexpr int kStep = kLanes<typename Kind::D>;
+  constexpr int kStep = Kind::kStep;
   constexpr int kRows = kSide + kBand - 1;
   // Local copies stay in registers, whatever the stores may alias.
   const Scaling<float> how = only_multiplying(scaling);
@@ -133,38 +151,44 @@ HWY_FLATTEN void filter_band(const typename Kind::Lane* taps, const Scaling<floa
     tile.prefetch_at<kStep>(next);
     const std::ptrdiff_t x = HWY_MIN(next, count - kStep);  // The last vector may overlap the one before.
     const auto load = [&](int column, int row)
-                          HWY_ATTR { return load_as(typename Kind::D(), in[row] + x + column * channels); };
+                          HWY_ATTR { return Kind::load(in[row] + x + column * channels); };
     V lines[kRows];  // Of each row: its sum across, or its samples in one column of a grid.
     const auto run_down = [&](int first_weight, int line, int part) HWY_ATTR {
       return Kind::template run<kSide>(&weights[first_weight],
                                        [&](int tap) HWY_ATTR { return Kind::part(lines[line + tap], part); });
     };
 
-    V sums[kBand][Kind::kParts];
-    HWY_UNROLL(8)
-    for (int column = 0; column < (kSeparable ? 1 : kSide); ++column) {
+    if constexpr (kSeparable) {
       HWY_UNROLL(16)
       for (int row = 0; row < kRows; ++row) {
-        lines[row] = kSeparable ? Kind::template run<kSide>(weights.data(),
-                                                            [&](int tap) HWY_ATTR { return load(tap, row); })
-                                : in_register(load(column, row));
+        lines[row] =
+            Kind::template run<kSide>(weights.data(), [&](int tap) HWY_ATTR { return load(tap, row); });
         const int line = row - (kSide - 1);  // The output that this row completes.
         if (line < 0) continue;
-        for (int part = 0; part < Kind::kParts; ++part) {
-          const V run = run_down(kSeparable ? kSide : column * kSide, line, part);
-          sums[line][part] = column == 0 ? run : in_register(Add(sums[line][part], run));
+        V sum[Kind::kParts];
+        for (int part = 0; part < Kind::kParts; ++part) sum[part] = run_down(kSide, line, part);
+        Kind::store(sum, how, out[line] + x);
+      }
+    } else {
+      V sums[kBand];
+      HWY_UNROLL(8)
+      for (int column = 0; column < kSide; ++column) {
+        HWY_UNROLL(16)
+        for (int row = 0; row < kRows; ++row) lines[row] = in_register(load(column, row));
+        HWY_UNROLL(4)
+        for (int line = 0; line < kBand; ++line) {
+          const V run = run_down(column * kSide, line, 0);
+          sums[line] = column == 0 ? run : in_register(Add(sums[line], run));
         }
       }
+      HWY_UNROLL(4)
+      for (int line = 0; line < kBand; ++line) Kind::store(&sums[line], how, out[line] + x);
     }
-    HWY_UNROLL(4)
-    for (int line = 0; line < kBand; ++line) Kind::store(sums[line], how, out[line] + x);
   }
 }
 
-template <class Lane, class Out>
+template <class Lane, class Out, int kStep>
 class SmallSchedule final : public LinearSchedule {
-  static constexpr int kStep = kLanes<ScalableTag<Lane>>;
-
  public:
   using Filter = void (*)(const Lane*, const Scaling<float>&, const std::byte* const*,
                           std::array<Out*, kBand>, std::ptrdiff_t, Tile&);
@@ -212,7 +236,7 @@ template <class Kind, bool kSeparable, int kSide, int kSmallest = 3>
 std::unique_ptr<const Schedule> up_to(const Pass& pass) {
   const Term& term = std::get<Linear>(pass.operation).terms.front();
   if (term.size == Size{kSide, kSide} && term.separable == kSeparable) {
-    return std::make_unique<SmallSchedule<typename Kind::Lane, typename Kind::Out>>(
+    return std::make_unique<SmallSchedule<typename Kind::Lane, typename Kind::Out, Kind::kStep>>(
         pass, term, &filter_band<Kind, kSide, kSeparable>);
   }
   if constexpr (kSide > kSmallest) return up_to<Kind, kSeparable, kSide - 2>(pass);
