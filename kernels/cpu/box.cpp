@@ -46,11 +46,13 @@ class RunningSums {
     HWY_UNROLL(4)
     for (int step = 0; step < kMostSteps; ++step) {
       if (step == steps_) break;
-      for (Vec<D>& change : changes)
+      for (Vec<D>& change : changes) {
         change = Add(change, IfThenElseZero(has_earlier_[step], TableLookupLanes(change, earlier_[step])));
+      }
     }
-    for (int line = 0; line < kBand; ++line)
+    for (int line = 0; line < kBand; ++line) {
       sums_[line] = Add(TableLookupLanes(sums_[line], last_pixel_), changes[line]);
+    }
   }
 
   HWY_INLINE Vec<D> of(int line) const { return sums_[line]; }
@@ -136,7 +138,7 @@ class BoxSchedule final : public LinearSchedule {
     const Rebind<Column, D> narrow;
     const Rebind<Sum, D> totals;
     const Scaling<Sum> how = kDivides ? scaling_ : only_multiplying(scaling_);
-    const std::ptrdiff_t span = size_.width * tile.channels();
+    const std::ptrdiff_t span = std::ptrdiff_t{size_.width} * tile.channels();
     const std::ptrdiff_t halo = span - tile.channels();
     std::array<const Column*, kBand> ends;  // Of each row's first box.
     for (int line = 0; line < kBand; ++line) ends[line] = columns[line] + lead + halo;
@@ -182,11 +184,13 @@ template <class Sample, class Column>
 std::unique_ptr<const Schedule> box_of(const Pass& pass, Size size) {
   const auto make = [&]<class Sum>(Sum) -> std::unique_ptr<const Schedule> {
     using Box = BoxSchedule<Sample, Column, Sum>;
-    return Box::suits(pass.in.channels) ? std::make_unique<Box>(pass, size) : nullptr;
+    if (Box::suits(pass.in.channels)) return std::make_unique<Box>(pass, size);
+    return nullptr;
   };
   const Accumulator accumulator = std::get<Linear>(pass.operation).accumulator;
   // An i32 sum is scaled by a power of two, which a double does just as exactly.
-  return accumulator == Accumulator::f32 ? make(float{}) : make(double{});
+  if (accumulator == Accumulator::f32) return make(float{});
+  return make(double{});
 }
 
 }  // namespace
@@ -201,8 +205,8 @@ std::unique_ptr<const Schedule> box_schedule([[maybe_unused]] const Pass& pass) 
   if (pass.in.type == Type::u16) return box_of<std::uint16_t, std::int32_t>(pass, size);
   if (pass.in.type == Type::s16) return box_of<std::int16_t, std::int32_t>(pass, size);
   const bool is_short = size.height * highest_of(Type::u8) <= highest_of(Type::s16);
-  return is_short ? box_of<std::uint8_t, std::int16_t>(pass, size)
-                  : box_of<std::uint8_t, std::int32_t>(pass, size);
+  if (is_short) return box_of<std::uint8_t, std::int16_t>(pass, size);
+  return box_of<std::uint8_t, std::int32_t>(pass, size);
 #endif
 }
 

@@ -85,9 +85,8 @@ class GaussianSchedule final : public LinearSchedule {
 }  // namespace
 
 std::unique_ptr<const Schedule> gaussian_schedule(const Pass& pass) {
-  return is_8_bit_gaussian(pass)
-             ? std::make_unique<GaussianSchedule>(pass, std::get<Linear>(pass.operation).terms.front())
-             : nullptr;
+  if (!is_8_bit_gaussian(pass)) return nullptr;
+  return std::make_unique<GaussianSchedule>(pass, std::get<Linear>(pass.operation).terms.front());
 }
 
 }  // namespace halotile::kernels::cpu::HWY_NAMESPACE

@@ -134,16 +134,18 @@ class GeneralSchedule final : public LinearSchedule {
   }
 
   void run_tile(Tile& tile) const override {
-    const int terms = static_cast<int>(plans_.size());
-    const Ring<Sum> band(kBand * terms, tile.samples(), tile.scratch);
+    const std::vector<Term>& terms = linear().terms;
+    const Ring<Sum> band(kBand * static_cast<int>(terms.size()), tile.samples(), tile.scratch);
     Sum* const* rows = band.rows();
-    std::array<std::optional<Sums>, 2> sums;
-    for (int term = 0; term < terms; ++term) sums[term].emplace(plans_[term], linear().terms[term], tile);
+    Sums first(plans_[0], terms[0], tile);
+    std::optional<Sums> second;
+    if (terms.size() > 1) second.emplace(plans_[1], terms[1], tile);
     while (tile.next_band()) {
-      for (int term = 0; term < terms; ++term) sums[term]->sum_band(&rows[term * kBand]);
+      first.sum_band(rows);
+      if (second) second->sum_band(rows + kBand);
       for (int line = 0; line < tile.lines(); ++line) {
-        finish_(linear(), scaling_, {rows[line], rows[kBand + line], tile.in(line), tile.samples()},
-                tile.out(line));
+        const Sum* other = second ? rows[kBand + line] : nullptr;
+        finish_(linear(), scaling_, {rows[line], other, tile.in(line), tile.samples()}, tile.out(line));
       }
     }
   }
@@ -155,8 +157,9 @@ class GeneralSchedule final : public LinearSchedule {
 
 template <class Sum>
 std::unique_ptr<const Schedule> schedule_in(const Pass& pass) {
-  if (std::get<Linear>(pass.operation).terms.front().separable)
+  if (std::get<Linear>(pass.operation).terms.front().separable) {
     return std::make_unique<GeneralSchedule<TwoPasses<Sum>>>(pass);
+  }
   if constexpr (sizeof(Sum) == sizeof(Pairs::Lane)) {
     if (weights_fit_i16(pass)) return std::make_unique<GeneralSchedule<Grid<Pairs, Sum>>>(pass);
   }

@@ -15,7 +15,6 @@ bool Tile::next_band() {
   const Rect next{rect_.x - term.anchor.x, top_ + kBand + term.size.height - 1 - term.anchor.y,
                   rect_.width + term.size.width - 1, kBand};
   next_in_ = {job_.in, pass_.in, next, sweeps_};
-
   next_out_ = {{job_.out.data, job_.out.pitch, job_.out.rect},
                pass_.out,
                {rect_.x, top_ + kBand, rect_.width, kBand},

@@ -36,8 +36,9 @@ class Tile {
   std::array<Sample*, kBand> out_rows() {
     if (lines() < kBand && spare_row_ == nullptr) spare_row_ = scratch.take<Sample>(samples()).data();
     std::array<Sample*, kBand> rows;
-    for (int line = 0; line < kBand; ++line)
+    for (int line = 0; line < kBand; ++line) {
       rows[line] = static_cast<Sample*>(line < lines() ? out(line) : spare_row_);
+    }
     return rows;
   }
 
@@ -50,7 +51,7 @@ class Tile {
   /// The same for a loop that does `kStep` samples of each of the band's rows, and has come to `x`.
   template <int kStep>
   void prefetch_at(std::ptrdiff_t x) {
-    constexpr int kSpacing = std::max(kLine, 4 * kStep);
+    constexpr std::ptrdiff_t kSpacing = std::max(kLine, 4 * kStep);
     if (x % kSpacing == 0) prefetch(kSpacing * kBand);
   }
 
@@ -86,7 +87,6 @@ class LinearSchedule : public Schedule {
 
   LinearSchedule(Pass pass, const Costs& costs, const std::string& loop, const char* target);
 
-  const Pass& pass() const { return pass_; }
   const Linear& linear() const { return std::get<Linear>(pass_.operation); }
 
  private:

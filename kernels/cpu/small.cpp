@@ -38,8 +38,9 @@ struct Sums {
   static HWY_INLINE V run(const Lane* weights, At at) {
     V sum = Mul(at(0), Set(D(), weights[0]));
     HWY_UNROLL(8)
-    for (int tap = 1; tap < kTaps; ++tap)
+    for (int tap = 1; tap < kTaps; ++tap) {
       sum = in_register(Products<Lane>::add(sum, at(tap), Set(D(), weights[tap])));
+    }
     return sum;
   }
 };
@@ -142,7 +143,7 @@ HWY_FLATTEN void filter_band(const typename Kind::Lane* taps, const Scaling<floa
   // Local copies stay in registers, whatever the stores may alias.
   const Scaling<float> how = only_multiplying(scaling);
   const std::ptrdiff_t channels = tile.channels();
-  std::array<typename Kind::Lane, kSide*(kSeparable ? 2 : kSide)> weights;
+  std::array<typename Kind::Lane, std::size_t{kSide} * (kSeparable ? 2 : kSide)> weights;
   std::copy_n(taps, weights.size(), weights.begin());
   std::array<const typename Kind::In*, kRows> in;
   for (int row = 0; row < kRows; ++row) in[row] = reinterpret_cast<const typename Kind::In*>(rows[row]);
@@ -245,14 +246,14 @@ std::unique_ptr<const Schedule> up_to(const Pass& pass) {
 
 std::unique_ptr<const Schedule> schedule_on_u8(const Pass& pass, const Linear& linear) {
   const Term& term = linear.terms.front();
-  if (is_8_bit_gaussian(pass)) return is_symmetric(term) ? up_to<Bell, true, 5>(pass) : nullptr;
-  if (is_integer_mean(pass))
-    return term.size.width == 3 ? up_to<Mean<3>, true, 3>(pass) : up_to<Mean<5>, true, 5, 5>(pass);
+  if (is_8_bit_gaussian(pass) && is_symmetric(term)) return up_to<Bell, true, 5>(pass);
+  if (is_integer_mean(pass) && term.size.width == 3) return up_to<Mean<3>, true, 3>(pass);
+  if (is_integer_mean(pass)) return up_to<Mean<5>, true, 5, 5>(pass);
   if (!sums_fit_i16(pass) || !makes_no_nan(linear) || !only_multiplies(linear.finish)) return nullptr;
   if (pass.out.type == Type::u8) return up_to<Shorts<std::uint8_t>, false, 3>(pass);
   if (pass.out.type != Type::s16) return nullptr;
-  return term.separable ? up_to<Shorts<std::int16_t>, true, 5>(pass)
-                        : up_to<Shorts<std::int16_t>, false, 3>(pass);
+  if (term.separable) return up_to<Shorts<std::int16_t>, true, 5>(pass);
+  return up_to<Shorts<std::int16_t>, false, 3>(pass);
 }
 
 }  // namespace
@@ -267,8 +268,8 @@ std::unique_ptr<const Schedule> small_schedule([[maybe_unused]] const Pass& pass
 
   const auto is = [&](Type in, Type out) { return pass.in.type == in && pass.out.type == out; };
   if (is(Type::f32, Type::f32)) {
-    return linear.terms.front().separable ? up_to<Floats<float, float>, true, 7>(pass)
-                                          : up_to<Floats<float, float>, false, 7>(pass);
+    if (linear.terms.front().separable) return up_to<Floats<float, float>, true, 7>(pass);
+    return up_to<Floats<float, float>, false, 7>(pass);
   }
   if (is(Type::u16, Type::f32)) return up_to<Floats<std::uint16_t, float>, true, 3>(pass);
   if (is(Type::s16, Type::f32)) return up_to<Floats<std::int16_t, float>, true, 3>(pass);

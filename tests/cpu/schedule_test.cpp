@@ -51,8 +51,9 @@ double unfused_tolerance(const Pass& pass) {
   double levels = pass.out.type == Type::f32 ? 0 : 1;
   if (const auto* rescale = std::get_if<Rescale>(&pass.operation)) gain = std::abs(rescale->scale);
   if (const auto* linear = std::get_if<Linear>(&pass.operation)) {
-    if (linear->exact && linear->combine != Combine::magnitude && linear->combine != Combine::unsharp)
+    if (linear->exact && linear->combine != Combine::magnitude && linear->combine != Combine::unsharp) {
       return 0;
+    }
     gain = 0;
     for (const Term& term : linear->terms) {
       gain += term.separable ? gain_of(term.across()) * gain_of(term.down()) : gain_of(term.weights);

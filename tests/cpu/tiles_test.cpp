@@ -29,8 +29,9 @@ TEST(Tiles, CoverEachPixelOnce) {
       std::vector<int> visits(static_cast<std::size_t>(area.width) * area.height);
       for (const Rect tile : tiles_of(area, {.widest = 300, .halo = {2, 9}, .pixel_cycles = 500}, threads)) {
         for (int y = tile.y; y < tile.y + tile.height; ++y) {
-          for (int x = tile.x; x < tile.x + tile.width; ++x)
+          for (int x = tile.x; x < tile.x + tile.width; ++x) {
             ++visits.at((y - area.y) * area.width + x - area.x);
+          }
         }
       }
       EXPECT_EQ(std::ranges::count(visits, 1), std::ssize(visits))

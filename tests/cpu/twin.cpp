@@ -32,8 +32,9 @@ Sum run_of(std::span<const double> weights, int first, Value value_at) {
 template <class Sum, class Value>
 Sum total_of(std::span<const double> weights, Value value_at) {
   Sum total = 0;
-  for (int first = 0; first < std::ssize(weights); first += kRun)
+  for (int first = 0; first < std::ssize(weights); first += kRun) {
     total += run_of<Sum>(weights, first, value_at);
+  }
   return total;
 }
 
@@ -65,8 +66,9 @@ double linear_at(const Linear& linear, Type out, const Place& place) {
   Sum sum = sum_of<Sum>(linear.terms[0], linear.border, place);
   if (linear.terms.size() == 2) {
     const Sum other = sum_of<Sum>(linear.terms[1], linear.border, place);
-    if (linear.combine == Combine::magnitude)
+    if (linear.combine == Combine::magnitude) {
       return stored(std::sqrt(std::fma(sum, sum, other * other)), out);
+    }
     sum += other;
   }
   const Scaling<Sum> how(linear.finish);
