@@ -57,6 +57,11 @@ HALOTILE_MATH void with_sample(Type type, Visit visit) {
   visit(std::int16_t{});
 }
 
+/// Cheaper than a conversion: the byte becomes the low end of 2^23's mantissa.
+__device__ __forceinline__ float byte_as_float(unsigned word, int index) {
+  return __uint_as_float(__byte_perm(word, 0x4B000000, 0x7440 + index)) - 0x1p23F;
+}
+
 /// A finished value as it is stored.
 template <class Sample, class Value>
 HALOTILE_MATH Sample to_sample(Value value) {

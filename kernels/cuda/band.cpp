@@ -28,7 +28,7 @@ void append_band_down(Bands& bands, int chunks, const std::function<int(int tap)
 const Linear* banded_candidate(const Pass& pass, const Gpu& gpu) {
   const auto& filter = std::get<Linear>(pass.operation);
   const bool fits = gpu.has_tensor_path() && pass.in.type == Type::u8 && filter.exact &&
-                    filter.accumulator != Accumulator::f64 && filter.terms.size() == 1 &&
+                    filter.accumulator != Accumulator::f64 &&
                     chunks_down(filter.terms.front().size.height) <= kMostChunksDown;
   return fits ? &filter : nullptr;
 }

@@ -24,7 +24,7 @@ void append_band_down(Bands& bands, int chunks, const std::function<int(int tap)
 
 constexpr int chunks_down(int taps) { return divide_up(kChunk + taps - 1, kChunk); }
 
-/// The filter, if it is one exact term on 8-bit samples that this GPU can give to its tensor cores.
+/// The filter, if it has exact sums of 8-bit samples that this GPU can give to its tensor cores.
 const Linear* banded_candidate(const Pass& pass, const Gpu& gpu);
 
 class BandedSchedule : public Schedule {

@@ -7,9 +7,9 @@
 
 namespace halotile::kernels::cuda {
 
-/// Consecutive chunks of eight lines. `row` is chunk lane / 8 of line lane % 8.
+/// Consecutive chunks, `stride` bytes apart, of eight lines. `row` is chunk lane / 8 of line lane % 8.
 template <int kChunks>
-__device__ __forceinline__ void load_lines(unsigned* data, const std::uint8_t* row) {
+__device__ __forceinline__ void load_lines(unsigned* data, const std::uint8_t* row, int stride) {
   constexpr int kNow = kChunks >= 4 ? 4 : kChunks >= 2 ? 2 : 1;
   if constexpr (kNow == 4) {
     const uint4 words = load_four_matrices(row);
@@ -20,7 +20,7 @@ __device__ __forceinline__ void load_lines(unsigned* data, const std::uint8_t* r
   } else {
     *data = load_matrix(row);
   }
-  if constexpr (kChunks > kNow) load_lines<kChunks - kNow>(data + kNow, row + kNow * kChunk);
+  if constexpr (kChunks > kNow) load_lines<kChunks - kNow>(data + kNow, row + kNow * stride, stride);
 }
 
 /// A band of kSpan chunks for each byte of the weights.
@@ -37,10 +37,18 @@ struct SplitBand {
   }
 };
 
-/// Calls `use` with each of `count` bands, and loads each while the one before is in use.
-template <class Band, class Use>
+/// Calls `use` with each of `count` bands. With registers to spare, each loads while the one before is in use.
+template <class Band, bool kAhead = true, class Use>
 __device__ __forceinline__ void for_each_band(const uint4* own_words, int count, Use use) {
   Band even;
+  if (!kAhead) {
+#pragma unroll 1
+    for (int i = 0; i < count; ++i) {
+      even.load(own_words, i);
+      use(even);
+    }
+    return;
+  }
   Band odd;
   even.load(own_words, 0);
 #pragma unroll 1
@@ -53,6 +61,19 @@ __device__ __forceinline__ void for_each_band(const uint4* own_words, int count,
   if (count % 2 != 0) use(even);
 }
 
+/// Adds the products of a band with eight lines: those of byte i of the weights to sums[i].
+template <bool kSigned, int kPlanes, int kSpan>
+__device__ __forceinline__ void add_band(int (*sums)[4 * kBandSteps], const SplitBand<kPlanes, kSpan>& band,
+                                         const std::uint8_t* row, int stride) {
+  unsigned data[kBandSteps + kSpan - 1];
+  load_lines<kBandSteps + kSpan - 1>(data, row, stride);
+#pragma unroll
+  for (int i = 0; i < kBandSteps * kPlanes; ++i) {
+    const int step = i / kPlanes;
+    multiply_add<kSigned>(sums[i % kPlanes] + 4 * step, band.planes[i % kPlanes], data + step);
+  }
+}
+
 /// kBandSteps chunks of results along each of kStrips groups of eight lines.
 template <bool kSigned, int kPlanes, int kStrips>
 struct BandSums {
@@ -60,17 +81,10 @@ struct BandSums {
 
   /// `row` is as for load_lines, and lines are `pitch` bytes apart.
   template <int kSpan>
-  __device__ __forceinline__ void add(const SplitBand<kPlanes, kSpan>& band, const std::uint8_t* row, int pitch) {
+  __device__ __forceinline__ void add(const SplitBand<kPlanes, kSpan>& band, const std::uint8_t* row, int pitch,
+                                      int stride = kChunk) {
 #pragma unroll
-    for (int strip = 0; strip < kStrips; ++strip) {
-      unsigned data[kBandSteps + kSpan - 1];
-      load_lines<kBandSteps + kSpan - 1>(data, row + 8 * strip * pitch);
-#pragma unroll
-      for (int i = 0; i < kBandSteps * kPlanes; ++i) {
-        const int step = i / kPlanes;
-        multiply_add<kSigned>(sums[strip][i % kPlanes] + 4 * step, band.planes[i % kPlanes], data + step);
-      }
-    }
+    for (int strip = 0; strip < kStrips; ++strip) add_band<kSigned>(sums[strip], band, row + 8 * strip * pitch, stride);
   }
 
   /// Unsigned, since the high plane alone may wrap where the whole sum fits.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "kernels/cuda/band.hpp"
 
@@ -37,7 +38,7 @@ struct GridPlan {
 GridPlan plan_of(const Pass& pass, const Term& term, int planes) {
   GridPlan plan{{}, std::max(chunks_down(term.size.height), 2), planes};
   GridArguments& args = plan.args;
-  args.tile = {GridArguments::kOutputBytes / size_of(pass.out.type), GridArguments::kHeight};
+  args.tile = {GridArguments::kOutputBytes / (pass.out.type == Type::s16 ? 2 : 1), GridArguments::kHeight};
   args.halo = round_up(term.anchor.x * pass.in.channels, kChunk);
   args.columns =
       args.halo + round_up(args.tile.width + (term.size.width - 1 - term.anchor.x) * pass.in.channels, kChunk);
@@ -47,12 +48,16 @@ GridPlan plan_of(const Pass& pass, const Term& term, int planes) {
   return plan;
 }
 
-Bands bands_of(const Term& term, const GridPlan& plan) {
+Bands bands_of(const std::vector<Term>& terms, const GridPlan& plan) {
+  const Term& term = terms.front();
+  const auto byte_at = [&](int x, int y, int plane) {
+    return plan.args.magnitude ? signed_byte(terms[plane].at(x, y), 0) : signed_byte(term.at(x, y), plane);
+  };
   Bands bands;
   for (int x = 0; x < term.size.width; ++x) {
     for (int plane = 0; plane < plan.planes; ++plane) {
       append_band_down(bands, plan.chunks_down,
-                       [&](int y) { return y >= 0 && y < term.size.height ? signed_byte(term.at(x, y), plane) : 0; });
+                       [&](int y) { return y >= 0 && y < term.size.height ? byte_at(x, y, plane) : 0; });
     }
   }
   return bands;
@@ -61,7 +66,7 @@ Bands bands_of(const Term& term, const GridPlan& plan) {
 class BandedGrid final : public BandedSchedule {
  public:
   BandedGrid(const Pass& pass, const Linear& filter, const Gpu& gpu, const GridPlan& plan)
-      : BandedSchedule(pass, filter.finish, gpu, bands_of(filter.terms.front(), plan)), plan_(plan) {}
+      : BandedSchedule(pass, filter.finish, gpu, bands_of(filter.terms, plan)), plan_(plan) {}
 
   void launch(const Job& job, const Launch& how) const override {
     GridArguments args = plan_.args;
@@ -86,15 +91,19 @@ class BandedGrid final : public BandedSchedule {
 
 std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu) {
   const Linear* filter = banded_candidate(pass, gpu);
-  if (filter == nullptr || filter->combine != Combine::none) return nullptr;
-  if (pass.out.type != Type::u8 && pass.out.type != Type::s16) return nullptr;
+  if (filter == nullptr || pass.out.type == Type::u16) return nullptr;
   const Term& term = filter->terms.front();
+  const bool gradient = filter->combine == Combine::magnitude && std::ranges::all_of(filter->terms, [&](const Term& each) {
+    return each.size == Size{3, 3} && each.anchor == term.anchor && largest_weight(each) <= 127;
+  });
+  if (filter->combine != Combine::none && !gradient) return nullptr;
   if (term.separable && term.size.width > kWidestSeparable) return nullptr;
   const double largest = largest_weight(term);
   if (largest > 127 * 256 + 127) return nullptr;
 
-  const GridPlan plan = plan_of(pass, term, largest <= 127 ? 1 : 2);
-  if (plan.shared_bytes > gpu.tile_bytes()) return nullptr;
+  GridPlan plan = plan_of(pass, term, gradient || largest > 127 ? 2 : 1);
+  plan.args.magnitude = gradient;
+  if (plan.shared_bytes > gpu.tile_bytes() || (pass.out.type == Type::f32 && plan.chunks_down > 2)) return nullptr;
   return std::make_unique<BandedGrid>(pass, *filter, gpu, plan);
 }
 

@@ -59,11 +59,31 @@ __device__ __forceinline__ void put_strip(const GridArguments& args, int (&sums)
   }
 }
 
+/// A lane's two floats and its neighbours' make whole sectors, so they go straight to the target.
+template <class Value>
+__device__ __forceinline__ void store_floats(const Target& target, const Rect& tile, int x, Value value) {
+  const int top = threadIdx.x % 32 / 4;
+  x += threadIdx.x % 4 * 2;
+  std::byte* to = target.line(tile.y + top) + (tile.x + x) * int{sizeof(float)};
+  const bool paired = x + 1 < tile.width && (reinterpret_cast<std::uintptr_t>(to) | target.pitch) % 8 == 0;
+#pragma unroll
+  for (int i = 0; i < 2 * kBandSteps; ++i, move_by(to, std::int64_t{8} * target.pitch)) {
+    const float2 pair{value(2 * i), value(2 * i + 1)};
+    if (top + 8 * i >= tile.height) break;
+    if (paired) {
+      *reinterpret_cast<float2*>(to) = pair;
+    } else {
+      if (x < tile.width) reinterpret_cast<float*>(to)[0] = pair.x;
+      if (x + 1 < tile.width) reinterpret_cast<float*>(to)[1] = pair.y;
+    }
+  }
+}
+
 /// kTaps is the kernel's width, or 0 for any.
-template <int kDown, int kPlanes, int kTaps>
-__global__ void __launch_bounds__(kBandedThreads, kTaps == 0 || kTaps * kPlanes > 7 ? 2 : kPlanes == 2 || kTaps > 5 ? 3 : 4)
+template <int kDown, int kPlanes, int kTaps, bool kFloats = false>
+__global__ void __launch_bounds__(kBandedThreads, kFloats ? 3 : kTaps == 0 || kTaps * kPlanes > 7 ? 2 : kPlanes == 2 || kTaps > 5 ? 3 : 4)
     banded_grid(const __grid_constant__ GridArguments args) {
-  constexpr int kStrips = kTaps > 0 || kDown > 3 ? 1 : 2;
+  constexpr int kStrips = kTaps > 0 || kDown > 3 || kFloats ? 1 : 2;
   constexpr int kChunks = GridArguments::rows(kDown) / kChunk;
   constexpr int kPitch = conflict_free_pitch(kChunks * kChunk);
   extern __shared__ uint4 shared[];
@@ -110,12 +130,25 @@ __global__ void __launch_bounds__(kBandedThreads, kTaps == 0 || kTaps * kPlanes 
     }
 #pragma unroll
     for (int strip = 0; strip < kStrips; ++strip) {
+      const int left = x + strip * kStripWidth;
+      if (kFloats && kTaps == 3 && kPlanes == 2 && args.magnitude) {
+        const auto& terms = sums.sums[strip];
+        store_floats(args.target, tile, left, [&](int i) { return magnitude<float>(terms[0][i], terms[kPlanes - 1][i]); });
+        continue;
+      }
       int totals[4 * kBandSteps];
 #pragma unroll
       for (int i = 0; i < 4 * kBandSteps; ++i) totals[i] = sums.total(strip, i);
-      put_strip(args, totals, rows + own_output, x + strip * kStripWidth);
+      if constexpr (kFloats) {
+        float values[4 * kBandSteps];
+        finish_as_floats(totals, args.finish.real, values);
+        store_floats(args.target, tile, left, [&](int i) { return values[i]; });
+      } else {
+        put_strip(args, totals, rows + own_output, left);
+      }
     }
   }
+  if (kFloats) return;
   __syncthreads();
   const int bytes = size_of(args.target.type);
   store_bytes(rows, GridArguments::kOutputPitch, args.target.line(tile.y) + tile.x * bytes,
@@ -123,7 +156,8 @@ __global__ void __launch_bounds__(kBandedThreads, kTaps == 0 || kTaps * kPlanes 
 }
 
 template <int kPlanes>
-auto kernel_for(int chunks_down, int width) {
+auto kernel_for(int chunks_down, int width, bool floats) {
+  if (floats) return width == 3 ? banded_grid<2, kPlanes, 3, true> : banded_grid<2, kPlanes, 0, true>;
   if (chunks_down == 2 && width == 3) return banded_grid<2, kPlanes, 3>;
   if (chunks_down == 2 && width == 5) return banded_grid<2, kPlanes, 5>;
   if (chunks_down == 2 && width == 7) return banded_grid<2, kPlanes, 7>;
@@ -135,7 +169,8 @@ auto kernel_for(int chunks_down, int width) {
 
 void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry, const GridArguments& arguments) {
   const int width = arguments.kernel.width;
-  launch_kernel(planes == 1 ? kernel_for<1>(chunks_down, width) : kernel_for<2>(chunks_down, width), geometry, arguments);
+  const bool floats = arguments.target.type == Type::f32;
+  launch_kernel(planes == 1 ? kernel_for<1>(chunks_down, width, floats) : kernel_for<2>(chunks_down, width, floats), geometry, arguments);
 }
 
 }  // namespace halotile::kernels::cuda

@@ -17,6 +17,9 @@ namespace {
 /// The output is cut into strips of columns whose sums take about this much.
 constexpr std::size_t kSumBytesAtOnce = std::size_t{256} << 20;
 
+/// Every GPU with these tensor cores has room for it, and the larger ones for two.
+constexpr int kMostTileBytes = 96 << 10;
+
 /// One axis's taps, without their common factor, which a mean does not feel.
 struct Line {
   std::vector<int> taps;
@@ -88,21 +91,21 @@ class BandedMean final : public Schedule {
 
  private:
   const Term& term() const { return filter_.terms.front(); }
-  int left_reach() const { return term().anchor.x * format_.pixel_bytes(); }
-  int lead() const { return round_up(left_reach(), kChunk) - left_reach(); }
-  int terms_across() const { return (term().size.width - 1) * format_.pixel_bytes() + 1; }
-  int pairs_across() const { return pairs_for(lead() + terms_across()); }
+  /// Tiles begin on whole chunks of pixels, which keeps their loads aligned.
+  int lead() const { return round_up(term().anchor.x, kChunk) - term().anchor.x; }
+  int pairs_across() const { return pairs_for(lead() + term().size.width); }
+
+  /// `most` pairs fit in a tile.
+  LongBand band_at(int first, int pairs, int most) const {
+    return {static_cast<const uint4*>(bands_.global()) + band_vectors(2 * first), pairs,
+            divide_up(pairs, divide_up(pairs, most))};
+  }
 
   Bands bands_of(const Line& across, const Line& down) const {
     Bands bands;
-    const int spread = format_.pixel_bytes();
     for (int pair = 0; pair < pairs_across(); ++pair) {
       for (int plane = 0; plane < across.bytes; ++plane) {
-        append_band(bands, 2, [&](int row, int index) {
-          const int column = format_.type == Type::u8 ? row : row % 8 * 2 + row / 8;
-          const int offset = 2 * kChunk * pair + index - lead() - column;
-          return offset % spread == 0 ? across.byte_of(offset / spread, plane) : 0;
-        });
+        append_band(bands, 2, [&](int row, int index) { return across.byte_of(2 * kChunk * pair + index - lead() - row, plane); });
       }
     }
     for (int pair = 0; pair < pairs_for(term().size.height); ++pair) {
@@ -115,8 +118,8 @@ class BandedMean final : public Schedule {
 
   SumPlanes sums_for(int width, int height, std::byte* scratch) const {
     const int rows = round_up(height + term().size.height - 1, MeanAcrossArguments::kTile.height);
-    return {reinterpret_cast<unsigned*>(scratch), rows / kChunk, sum_bytes_,
-            round_up(width * format_.channels, SumPlanes::kColumnUnit)};
+    return {reinterpret_cast<uint4*>(scratch), rows / kChunk, sum_bytes_, format_.channels,
+            round_up(width, SumPlanes::kWidthUnit)};
   }
 
   int strip_width(int rows) const {
@@ -126,30 +129,33 @@ class BandedMean final : public Schedule {
 
   void run_across(const Job& job, const SumPlanes& sums, cudaStream_t stream) const {
     using Arguments = MeanAcrossArguments;
+    const Rect& out = job.out.rect;
     const int pixel_bytes = format_.pixel_bytes();
+    const int most_pixels = kMostTileBytes / Arguments::kTile.height / pixel_bytes;
     Arguments args;
     args.source = Source::of_bytes(job, format_, filter_.border, 0);
-    args.origin = {job.out.rect.x * pixel_bytes - left_reach() - lead(), job.out.rect.y - term().anchor.y};
+    args.needed = {out.x - term().anchor.x, out.y - term().anchor.y, out.width + term().size.width - 1,
+                   out.height + term().size.height - 1};
     args.lead = lead();
-    args.terms = terms_across();
-    args.width = job.out.rect.width * pixel_bytes;
-    args.rows = job.out.rect.height + term().size.height - 1;
+    args.taps = term().size.width;
     args.signed_samples = format_.type == Type::s16;
-    args.bands = static_cast<const uint4*>(bands_.global());
-    args.pairs = pairs_across();
+    args.band = band_at(0, pairs_across(), (most_pixels - Arguments::kTile.width) / (2 * kChunk));
     args.sums = sums;
-    const int pitch = conflict_free_pitch(Arguments::columns_for(std::min(args.pairs, Arguments::kMostPairsPerLoad)));
+    const int pitch = conflict_free_pitch(Arguments::pixels_for(args.band.pairs_per_load) * pixel_bytes);
     launch_mean_across(size_of(format_.type), across_bytes_,
-                       {tiles_over({args.width, args.rows}, Arguments::kTile), kBandedThreads,
+                       {tiles_over({out.width, args.needed.height}, Arguments::kTile), kBandedThreads,
                         pitch * Arguments::kTile.height, stream, overlaps_},
                        args);
   }
 
   void run_down(const Job& job, const SumPlanes& sums, cudaStream_t stream) const {
-    MeanDownArguments args;
+    using Arguments = MeanDownArguments;
+    constexpr int kMostPairs = 16;
+    Arguments args;
     args.sums = sums;
-    args.bands = static_cast<const uint4*>(bands_.global()) + band_vectors(2 * pairs_across() * across_bytes_);
-    args.pairs = pairs_for(term().size.height);
+    args.band = band_at(pairs_across() * across_bytes_, pairs_for(term().size.height), kMostPairs);
+    args.output_at = Arguments::chunks_for(args.band.pairs_per_load) * sums.planes * Arguments::kTile.width * kChunk;
+    args.shift = std::has_single_bit(divisor_) ? std::countr_zero(divisor_) : 0;
     args.divisor = divisor_;
     args.reciprocal = std::numeric_limits<std::uint64_t>::max() / divisor_ + 1;
     args.ties_to_even = !filter_.finish.half_up && divisor_ % 2 == 0;
@@ -158,7 +164,7 @@ class BandedMean final : public Schedule {
     args.original = Source(job, format_, filter_.border, 0);
     args.target = Target(job, format_);
     launch_mean_down(down_bytes_,
-                     {tiles_over(args.target.size(), MeanDownArguments::kTile), kBandedThreads, 0, stream, overlaps_}, args);
+                     {tiles_over(args.target.size(), Arguments::kTile), kBandedThreads, args.output_at + Arguments::kTile.height * Arguments::kOutputPitch, stream, overlaps_}, args);
   }
 
   Format format_;
@@ -179,7 +185,7 @@ std::unique_ptr<const Schedule> banded_mean(const Pass& pass, const Gpu& gpu) {
   const bool fits = gpu.has_tensor_path() && filter.exact && filter.terms.size() == 1 && term.separable &&
                     pass.out.type == pass.in.type && is_mean(filter);
   // Short sums in f32 are quicker than a second trip through memory.
-  if (!fits || (filter.accumulator == Accumulator::f32 && std::ssize(term.weights) <= tune("MEAN", 32))) return nullptr;
+  if (!fits || std::ssize(term.weights) <= (filter.accumulator == Accumulator::f32 ? tune("MEAN", 32) : tune("MEAN64", 0))) return nullptr;
 
   const std::optional<Line> across = line_of(term.across());
   const std::optional<Line> down = line_of(term.down());

@@ -7,49 +7,59 @@
 
 namespace halotile::kernels::cuda {
 
-/// The sums across, as the pass down multiplies them: for each chunk of rows, each byte of a sum and each
-/// column, 16 bytes in the order of append_band_down. The first row is the first that the output needs.
+/// The sums across, as the pass down multiplies them: for each chunk of rows, each byte of a sum, each channel
+/// and each pixel, 16 bytes in the order of append_band_down. The first row is the first that the output needs.
 struct SumPlanes {
-  static constexpr int kColumnUnit = 32;
+  static constexpr int kWidthUnit = kBandSteps * kChunk;
 
-  unsigned* words = nullptr;
+  uint4* vectors = nullptr;
   int chunks = 0;
   int planes = 0;
-  int columns = 0;
+  int channels = 0;
+  int width = 0;
 
-  constexpr std::size_t index(int chunk, int plane, int column) const {
-    return ((static_cast<std::size_t>(chunk) * planes + plane) * columns + column) * 4;
+  constexpr int plane_stride() const { return channels * width; }
+  constexpr std::size_t chunk_stride() const { return static_cast<std::size_t>(planes) * plane_stride(); }
+  constexpr std::size_t bytes() const { return chunks * chunk_stride() * sizeof(uint4); }
+  constexpr uint4* at(int chunk, int channel, int x) const {
+    return vectors + chunk * chunk_stride() + (channel * width + x);
   }
-  constexpr std::size_t bytes() const { return index(chunks, 0, 0) * sizeof(unsigned); }
+};
+
+/// One long band in pieces of two chunks, each for every byte of the weights in turn.
+struct LongBand {
+  const uint4* vectors = nullptr;
+  int pairs = 0;
+  int pairs_per_load = 0;  ///< How many of them one tile of data serves.
 };
 
 struct MeanAcrossArguments {
-  static constexpr Size kTile{256, 32};  ///< In bytes and rows.
-  static constexpr int kMostPairsPerLoad = 40;
+  static constexpr Size kTile{256, 32};  ///< In pixels.
 
   Source source;  ///< As bytes: a 16-bit sample counts as two channels.
-  Point origin;   ///< Of the first band's first term, in the image.
-  int lead = 0;   ///< How many terms come before the first tap.
-  int terms = 0;  ///< From the first tap to the last.
-  int width = 0;  ///< Of the output, in bytes.
-  int rows = 0;
+  Rect needed;    ///< The pixels of the image that the output needs.
+  int lead = 0;   ///< How many pixels before them the band begins.
+  int taps = 0;
   bool signed_samples = false;
-  const uint4* bands = nullptr;  ///< Pieces of one long band, a pair of chunks each.
-  int pairs = 0;
+  LongBand band;
   SumPlanes sums;
 
-  static constexpr int columns_for(int pairs) { return kTile.width + (2 * pairs - 1) * kChunk; }
+  static constexpr int pixels_for(int pairs) { return kTile.width + (2 * pairs - 1) * kChunk; }
 };
 
 struct MeanDownArguments {
-  static constexpr Size kTile{SumPlanes::kColumnUnit, 128};
+  static constexpr Size kTile{32, 128};  ///< In samples.
+  static constexpr int kOutputPitch = conflict_free_pitch(2 * kTile.width);
+
+  static constexpr int chunks_for(int pairs) { return kTile.height / kChunk + 2 * pairs - 1; }
 
   SumPlanes sums;
-  const uint4* bands = nullptr;
-  int pairs = 0;
+  LongBand band;
   std::uint64_t divisor = 0;
+  int shift = 0;  ///< log2(divisor), if that is whole; otherwise 0.
   std::uint64_t reciprocal = 0;  ///< 2^64 / divisor, rounded up.
   bool ties_to_even = false;
+  int output_at = 0;  ///< In shared memory, after the sums.
   bool unsharp = false;
   Sharpening sharpening;
   Source original;

@@ -70,7 +70,7 @@ class BandedSeparable final : public BandedSchedule {
 
 std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gpu) {
   const Linear* filter = banded_candidate(pass, gpu);
-  if (filter == nullptr || !filter->terms.front().separable || pass.out.type != Type::u8) return nullptr;
+  if (filter == nullptr || filter->terms.size() > 1 || !filter->terms.front().separable || pass.out.type != Type::u8) return nullptr;
   const Term& term = filter->terms.front();
   Finish finish = filter->finish;
   const ByteTaps across = byte_taps(term.across(), finish);

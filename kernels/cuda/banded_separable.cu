@@ -81,11 +81,6 @@ __device__ __forceinline__ void step_down(int* sums, const History<kDown>& histo
   }
 }
 
-/// Cheaper than a conversion: the byte becomes the low end of 2^23's mantissa.
-__device__ __forceinline__ float byte_as_float(unsigned word, int index) {
-  return __uint_as_float(__byte_perm(word, 0x4B000000, 0x7440 + index)) - 0x1p23F;
-}
-
 __device__ __forceinline__ unsigned sharpen_bytes(unsigned original, unsigned blurred, const Sharpening& how) {
   const auto level = [&](int i) {
     return __float2int_rn(sharpened(One<float>{}, byte_as_float(original, i), byte_as_float(blurred, i), how));

@@ -117,13 +117,19 @@ __device__ __forceinline__ unsigned pack_s16(int first, int second) {
   return packed;
 }
 
+template <int kCount>
+__device__ __forceinline__ void finish_as_floats(const int (&sums)[kCount], const Scaling<float>& how,
+                                                 float (&values)[kCount]) {
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) values[i] = static_cast<float>(sums[i]);
+  finish_all(values, how);
+}
+
 /// Exact sums to levels that are rounded but not yet saturated.
 template <int kCount>
 __device__ __forceinline__ void finish_in_f32(int (&sums)[kCount], const Scaling<float>& how) {
   float values[kCount];
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) values[i] = static_cast<float>(sums[i]);
-  finish_all(values, how);
+  finish_as_floats(sums, how, values);
 #pragma unroll
   for (int i = 0; i < kCount; ++i) sums[i] = __float2int_rn(values[i]);
 }

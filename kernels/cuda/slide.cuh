@@ -69,10 +69,22 @@ struct Run {
   }
 };
 
-template <class Sum>
-__device__ __forceinline__ void add_to(Sum (&totals)[kOutputs], const Sum (&run)[kOutputs]) {
+template <class Sum, int kCount>
+__device__ __forceinline__ void add_to(Sum (&totals)[kCount], const Sum (&run)[kCount]) {
 #pragma unroll
-  for (int i = 0; i < kOutputs; ++i) totals[i] += run[i];
+  for (int i = 0; i < kCount; ++i) totals[i] += run[i];
+}
+
+/// Adds the runs of a whole line of taps.
+template <class Sum, int kCount, class Weights>
+__device__ __forceinline__ void add_line(Sum (&totals)[kCount], const Sum* line, int stride, Weights weights, int at,
+                                         int taps) {
+#pragma unroll 1
+  for (int done = 0; done < taps; done += kRun) {
+    Sum run[kCount];
+    Run<Weights::kChunk>{min(kRun, taps - done)}.sum(run, line + done * stride, stride, weights, at + done);
+    add_to(totals, run);
+  }
 }
 
 }  // namespace halotile::kernels::cuda

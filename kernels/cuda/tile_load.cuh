@@ -10,6 +10,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "kernels/cuda/arithmetic.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/source.cuh"
 
@@ -22,6 +23,28 @@ template <class T, int kCount>
 struct alignas(sizeof(T) * kCount > 16 ? 16 : sizeof(T) * kCount) Vector {
   T lanes[kCount];
 };
+
+template <class To, class From>
+__device__ __forceinline__ To as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(to));
+  return to;
+}
+
+template <class Sample, class Cell>
+__device__ __forceinline__ Cell cell_of(const unsigned* words, int index) {
+  constexpr int kSize = sizeof(Sample);
+  if constexpr (kSize >= 4) {
+    Sample sample;
+    memcpy(&sample, words + index * kSize / 4, kSize);
+    return static_cast<Cell>(sample);
+  } else if constexpr (kSize == 1 && std::is_same_v<Cell, float>) {
+    return byte_as_float(words[0], index);
+  } else {
+    return static_cast<Cell>(int{static_cast<Sample>(words[index * kSize / 4] >> index * kSize % 4 * 8)});
+  }
+}
 
 /// Reads the aligned words around the 16 bytes: up to 3 bytes before them, and up to 4 after.
 __device__ __forceinline__ uint4 unaligned_bytes(const void* at) {
@@ -106,11 +129,16 @@ class TileLoad {
 
   __device__ __forceinline__ bool textured() const { return source_.texture != 0; }
 
+  template <class Sample>
+  __device__ __forceinline__ Sample fill_at(int x) const {
+    return kBytes ? Sample(static_cast<unsigned>(source_.fill) >> x % 2 * 8) : Sample(source_.fill);
+  }
+
   /// The rows first, first + step, ... of the vector at column x.
   template <class Sample>
   __device__ __forceinline__ void load_vectors(const std::byte* from, int x, int first, int step,
                                                bool aligned) const {
-    using Samples = std::conditional_t<kBytes, uint4, Vector<Sample, kCells>>;
+    using Samples = Vector<unsigned, sizeof(Sample) * kCells / 4>;
     const int top = area_.y - source_.rect.y;
     if constexpr (std::is_same_v<Sample, Cell>) {
       if (aligned && !textured() && top >= 0 && top + area_.height <= source_.rect.height) {
@@ -125,22 +153,23 @@ class TileLoad {
       }
     }
 
-    Samples filled;
-    if constexpr (kBytes) {
-      filled.x = filled.y = filled.z = filled.w = static_cast<unsigned>(source_.fill) * 0x10001U;
-    } else {
-      for (Sample& lane : filled.lanes) lane = static_cast<Sample>(source_.fill);
-    }
+    // Samples wait in whole words, which take fewer registers and instructions.
+    const auto words_of = [](auto sample_at) {
+      Vector<Sample, kCells> samples;
+      for (int i = 0; i < kCells; ++i) samples.lanes[i] = sample_at(i);
+      return as<Samples>(samples);
+    };
+    const Samples filled = words_of([&](int i) { return fill_at<Sample>(i); });
     const auto through_registers = [&](auto fetch) {
       in_batches<(sizeof(Samples) <= 8 ? 6 : 3)>(
           first, area_.height, step, [&](int y) { return places_[y].outside() ? filled : fetch(places_[y].offset); },
           [&](int y, const Samples& samples) {
             Cell* const to = tile_ + y * pitch_ + x;
             if constexpr (kBytes) {
-              *reinterpret_cast<uint4*>(to) = samples;
+              *reinterpret_cast<Samples*>(to) = samples;
             } else {
               Vector<Cell, kCells> cells;
-              for (int i = 0; i < kCells; ++i) cells.lanes[i] = static_cast<Cell>(samples.lanes[i]);
+              for (int i = 0; i < kCells; ++i) cells.lanes[i] = cell_of<Sample, Cell>(samples.lanes, i);
               *reinterpret_cast<Vector<Cell, kCells>*>(to) = cells;
             }
           });
@@ -148,7 +177,7 @@ class TileLoad {
     if constexpr (kBytes) {
       if (textured()) {
         const int texel = (area_.x - source_.rect.x + x) / 16;
-        return through_registers([&](std::int64_t row) { return tex2D<uint4>(source_.texture, texel, int(row)); });
+        return through_registers([&](std::int64_t row) { return as<Samples>(tex2D<uint4>(source_.texture, texel, int(row))); });
       }
     }
     if (aligned) {
@@ -156,11 +185,9 @@ class TileLoad {
     }
     through_registers([&](std::int64_t offset) {
       if constexpr (kBytes) {
-        return unaligned_bytes(from + offset);
+        return as<Samples>(unaligned_bytes(from + offset));
       } else {
-        Samples samples;
-        for (int i = 0; i < kCells; ++i) samples.lanes[i] = reinterpret_cast<const Sample*>(from + offset)[i];
-        return samples;
+        return words_of([&](int i) { return reinterpret_cast<const Sample*>(from + offset)[i]; });
       }
     });
   }
@@ -189,7 +216,7 @@ class TileLoad {
     for (int nth = threadIdx.x - first * columns; nth < columns; nth += threads_) {
       const int x = nth < left ? needed_.begin + nth : right_begin + nth - left;
       const int column = source_.column(area_.x + x);
-      const auto fill = kBytes ? Sample(static_cast<unsigned>(source_.fill) >> x % 2 * 8) : Sample(source_.fill);
+      const auto fill = fill_at<Sample>(x);
       const auto load = [&](auto batch, auto fetch) {
         in_batches<batch>(
             first, area_.height, step,

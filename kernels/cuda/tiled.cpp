@@ -57,19 +57,22 @@ std::optional<Tiling> separable_tiling(const Demand& demand, int most_rows) {
   const auto pitch_for = [](int samples) { return (divide_up(samples, 4) | 1) * 4; };
   Tiling tiling;
   TiledLayout& layout = tiling.layout;
-  layout.pitch = pitch_for(kMostLead + stretched + (std::min(demand.kernel.width, kRun) - 1) * demand.channels + 1);
-  const bool in_place = demand.kernel.width <= kRun;
+  // A wide kernel is loaded a run at a time, which fits on any GPU.
+  const bool in_place = demand.kernel.width <= (halo > 0 ? 2 * kRun : kRun);
+  layout.columns_per_load = in_place ? demand.kernel.width : kRun;
+  layout.pitch = pitch_for(kMostLead + stretched + (layout.columns_per_load - 1) * demand.channels + 1);
   layout.across_pitch = in_place ? layout.pitch : pitch_for(stretched);
 
   // A tile that is mostly halo loses to two launches.
-  for (int rows = most_rows; rows - halo >= std::max(halo / 2, kOutputs); rows -= kOutputs) {
+  for (int rows = most_rows; rows - halo >= std::max(halo - 2, kOutputs); rows -= kOutputs) {
     // A few rows more would cost the pass down a whole round of outputs.
     const int extra = (rows - halo) % kOutputs;
     layout.tile = {stretched / kStretch * kOutputs, rows - halo - (extra <= kOutputs / 4 ? extra : 0)};
     layout.across_at = in_place ? 0 : rows * layout.pitch;
-    tiling.threads = tune("ST", rows > 128 ? 512 : 256);
     tiling.sums = layout.across_at + (round_up(layout.tile.height, kOutputs) + halo) * layout.across_pitch;
     tiling = with_first_term(tiling, demand);
+    // Where only two or three blocks fit, each needs more threads.
+    tiling.threads = tiling.sums > demand.room * 2 / 3 && rows >= 128 ? 512 : 256;
     if (tiling.sums <= demand.room) return tiling;
   }
   return std::nullopt;
@@ -111,7 +114,7 @@ class Tiled final : public Schedule {
     }
     across_ = separable_tiling(demand, best_rows(demand.kernel.height));
     if (across_) {
-      short_ = separable_tiling(demand, std::min(round_up(demand.kernel.height * 3 / 2 + kOutputs, 2 * kOutputs), best_rows(demand.kernel.height)));
+      short_ = separable_tiling(demand, std::min(round_up(2 * demand.kernel.height + kOutputs, 2 * kOutputs), best_rows(demand.kernel.height)));
       return;
     }
     across_ = separable_tiling({{demand.kernel.width, 1}, demand.channels, false, demand.room}, best_rows(1));

@@ -175,7 +175,7 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
   }
 }
 
-/// Filters the tile's rows across by one run of taps. A row belongs to one warp, which may so overwrite it.
+/// Filters the tile's rows across, by all taps or by one run that it `adds`. A row belongs to one warp, which may so overwrite it.
 template <class Sum, class Weights>
 __device__ __forceinline__ void run_across(const TiledLayout& layout, int channels, int rows, int lead,
                                            Weights weights, int at, int taps, bool adds) {
@@ -186,9 +186,9 @@ __device__ __forceinline__ void run_across(const TiledLayout& layout, int channe
     const int row = top + threadIdx.x / kStretches;
     // Only whole warps branch, so the weights can stay in uniform registers.
     if (!__any_sync(~0U, row < rows)) break;
-    Sum sums[kStretch];
-    Run<Weights::kChunk>{taps}.sum(sums, shared_sums<Sum>() + min(row, rows - 1) * layout.pitch + lead + first,
-                                   channels, weights, at);
+    const Sum* const line = shared_sums<Sum>() + min(row, rows - 1) * layout.pitch + lead + first;
+    Sum sums[kStretch] = {};
+    add_line(sums, line, channels, weights, at, taps);
     __syncwarp();
     if (row >= rows || (channels == 3 && stretch == 3)) continue;
     Sum* const totals = shared_sums<Sum>() + layout.across_at + row * layout.across_pitch + first;
@@ -214,8 +214,8 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
     const TiledTerm& term = args.terms[index];
     const Point origin = window_origin(args, term);
     const int rows = rows_of_block(args) + term.size.height - 1;
-    for (int left = 0; left < term.size.width; left += kRun) {
-      const int taps = min(kRun, term.size.width - left);
+    for (int left = 0; left < term.size.width; left += layout.columns_per_load) {
+      const int taps = min(layout.columns_per_load, term.size.width - left);
       const Rect area{origin.x + left * channels, origin.y, layout.tile.width + (taps - 1) * channels, rows};
       const int lead = load_tile(args, term.source, area, layout.pitch, index + left == 0);
       run_across<Sum>(layout, channels, rows, lead, weights, term.weights + left, taps, left > 0);
@@ -234,12 +234,8 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
       if (args.writes_sums) {
 #pragma unroll
         for (int i = 0; i < kOutputs; ++i) totals[i] = line[i * pitch];
-      }
-      for (int top = 0; top < term.size.height && !args.writes_sums; top += kRun) {
-        Sum sums[kOutputs];
-        Run<weights.kChunk>{min(kRun, term.size.height - top)}.sum(sums, line + top * pitch, pitch, weights,
-                                term.weights + term.size.width + top);
-        add_to(totals, sums);
+      } else {
+        add_line(totals, line, pitch, weights, term.weights + term.size.width, term.size.height);
       }
       emit(args, index, x, row, totals);
     }

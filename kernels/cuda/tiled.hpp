@@ -34,7 +34,7 @@ struct TiledTerm {
 /// Lengths and offsets in shared memory, in sums. The input tile is at its start.
 struct TiledLayout {
   Size tile;                 ///< Of a block's output, in samples.
-  int columns_per_load = 0;  ///< How much of a grid's width one input tile serves.
+  int columns_per_load = 0;  ///< How much of the kernel's width one input tile serves.
   int pitch = 0;             ///< Of a separable filter's input tile.
   int across_at = 0;         ///< Its results across; at 0 they replace their input.
   int across_pitch = 0;
