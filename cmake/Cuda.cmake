@@ -11,6 +11,13 @@ if(NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
+if(nvcc_version MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 LESS 12)
+  message(STATUS "halotile: CPU-only build (${CMAKE_CUDA_COMPILER} is CUDA ${CMAKE_MATCH_1}; 12 or later is needed)")
+  set(CMAKE_CUDA_COMPILER CMAKE_CUDA_COMPILER-NOTFOUND CACHE FILEPATH "" FORCE)
+  return()
+endif()
+
 # Machine code runs on later GPUs of its major version; newer majors compile the PTX of 90.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)

@@ -1,7 +1,7 @@
 // The filters' arithmetic, written once for both devices.
 //
 // It has no include guard: each SIMD target and the GPU include it inside their own namespace, after
-// kernels/plan.hpp and <limits>, with HALOTILE_MATH defined as their function attributes and with
+// kernels/plan.hpp and <limits>, with HALOTILE_MATH and HALOTILE_UNROLL defined their way, and with
 // Highway's operations in scope. `d` describes the lanes of V; on the GPU, V is one number.
 
 /// A floating-point sum as the value that it stands for.
@@ -19,6 +19,30 @@ HALOTILE_MATH V finished(D d, V sum, const Scaling<std::int32_t>& how) {
   const V biased = Add(sum, Set(d, how.bias));
   const V minus_odd = ShiftRightSame(Mul(biased, Set(d, how.to_sign)), 31);
   return ShiftRightSame(Sub(biased, minus_odd), how.shift);
+}
+
+/// One run down for a whole group of outputs; see kGroup. `row(i)` gives r[i].
+template <class D, class V, class Row>
+HALOTILE_MATH void shared_run(D d, int taps, Row row, V (&sums)[kGroup]) {
+  V chain = row(kGroup - 1);
+  HALOTILE_UNROLL(8)
+  for (int i = kGroup; i < taps; ++i) chain = Add(chain, row(i));
+  sums[kGroup - 1] = chain;
+  HALOTILE_UNROLL(16)
+  for (int i = kGroup - 2; i >= 0; --i) sums[i] = Add(sums[i + 1], row(i));
+  chain = Set(d, 0);
+  HALOTILE_UNROLL(16)
+  for (int i = 1; i < kGroup; ++i) {
+    chain = Add(chain, row(taps + i - 1));
+    sums[i] = Add(sums[i], chain);
+  }
+}
+
+/// An exact f64 sum without its lowest `bits`; see Linear::dropped_bits.
+template <class D, class V>
+HALOTILE_MATH V coarsened(D d, V sum, int bits) {
+  const auto unit = static_cast<double>(1 << bits);
+  return Mul(Floor(MulAdd(sum, Set(d, 1 / unit), Set(d, 0.5))), Set(d, unit));
 }
 
 template <class D, class V>
@@ -60,11 +84,14 @@ HALOTILE_MATH V rescaled(D d, V value, const Rescale& how) {
   return how.absolute ? Abs(scaled) : scaled;
 }
 
-/// Rec. 601 luma of integer samples in i32, with OpenCV's 15-bit weights.
+/// Rec. 601 luma of integer samples in i32. Unsigned types take OpenCV's 15-bit weights. It has none for s16,
+/// which has room for 16 bits, and needs them to stay within a level.
 template <class D, class V>
-HALOTILE_MATH V integer_luma(D d, V red, V green, V blue) {
-  const V sum = Add(Add(Mul(red, Set(d, 9798)), Mul(green, Set(d, 19235))), Mul(blue, Set(d, 3735)));
-  return ShiftRightSame(Add(sum, Set(d, 1 << 14)), 15);
+HALOTILE_MATH V integer_luma(D d, V red, V green, V blue, Type type) {
+  const bool fine = type == Type::s16;
+  const V sum = Add(Add(Mul(red, Set(d, fine ? 19595 : 9798)), Mul(green, Set(d, fine ? 38470 : 19235))),
+                    Mul(blue, Set(d, fine ? 7471 : 3735)));
+  return ShiftRightSame(Add(sum, Set(d, fine ? 1 << 15 : 1 << 14)), fine ? 16 : 15);
 }
 
 template <class D, class V>

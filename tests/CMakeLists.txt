@@ -11,6 +11,7 @@ function(halotile_test name)
                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(filters)
 add_subdirectory(library)
 add_subdirectory(cpu)

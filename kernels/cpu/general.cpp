@@ -11,102 +11,11 @@
 
 #include "kernels/cpu/finish-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
-#include "kernels/cpu/sliding-inl.hpp"
+#include "kernels/cpu/terms-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
 namespace {
-
-/// A separable term. The ring holds rows that are already summed across.
-template <class Total>
-class TwoPasses {
- public:
-  using Sum = Total;
-  using Tap = Products<Sum>;
-  static constexpr const char* kName = "rows, then columns";
-
-  struct Plan {
-    Weights<Sum> across;
-    Weights<Sum> down;
-  };
-
-  static Plan plan_for(const Term& term, int channels) {
-    return {Tap::weights_of(term.across(), 1, channels),
-            Tap::weights_of(term.down(), term.size.height, channels)};
-  }
-
-  TwoPasses(const Plan& plan, const Term& term, Tile& tile)
-      : plan_(plan),
-        tile_(tile),
-        source_(tile.source(term)),
-        read_(kBand, source_.row_samples(), tile.scratch),
-        ring_((term.size.height + kBand - 2) / kBand * kBand + kBand, tile.samples(), tile.scratch) {
-    for (int row = 1; row < term.size.height; row += kBand) read_band();
-  }
-
-  void sum_band(Sum* const* out) {
-    read_band();
-    sum_down<Tap, Sum>(plan_.down, {ring_.rows(), out, tile_.samples()}, tile_);
-  }
-
- private:
-  void read_band() {
-    for (int row = 0; row < kBand; ++row) read_row(source_, read_.rows()[row]);
-    sum_across<Tap, Sum>(plan_.across, {read_.rows(), ring_.push(kBand), tile_.samples()}, tile_);
-  }
-
-  const Plan& plan_;
-  Tile& tile_;
-  Source source_;
-  Ring<Sum> read_;
-  Ring<Sum> ring_;
-};
-
-/// A grid term. The ring holds rows of the input.
-template <class Tap, class Total>
-class Grid {
- public:
-  using Sum = Total;
-  using Lane = typename Tap::Lane;
-  static constexpr bool kPaired = std::is_same_v<Tap, Pairs>;
-  static constexpr const char* kName = kPaired ? "grid in 16-bit pairs" : "grid";
-
-  using Plan = Weights<Lane>;
-
-  static Plan plan_for(const Term& term, int channels) {
-    return Tap::weights_of(term.weights, term.size.height, channels);
-  }
-
-  Grid(const Plan& plan, const Term& term, Tile& tile)
-      : plan_(plan),
-        tile_(tile),
-        source_(tile.source(term)),
-        ring_(term.size.height + kBand - 1, source_.row_samples(), tile.scratch) {
-    if (kPaired) unpaired_ = tile.scratch.take<std::int16_t>(source_.row_samples() + kOverhang).data();
-    for (int row = 1; row < term.size.height; ++row) read();
-  }
-
-  void sum_band(Sum* const* out) {
-    for (int row = 0; row < kBand; ++row) read();
-    sum_down<Tap, Sum>(plan_, {ring_.rows(), out, tile_.samples()}, tile_);
-  }
-
- private:
-  void read() {
-    if constexpr (kPaired) {
-      read_row(source_, unpaired_);
-      Pairs::of_samples(unpaired_, tile_.channels(), source_.row_samples(), *ring_.push(1));
-    } else {
-      read_row(source_, *ring_.push(1));
-    }
-  }
-
-  const Plan& plan_;
-  Tile& tile_;
-  Source source_;
-  Ring<Lane> ring_;
-  std::int16_t* unpaired_ = nullptr;
-};
 
 template <class Sums>
 class GeneralSchedule final : public LinearSchedule {
@@ -118,7 +27,8 @@ class GeneralSchedule final : public LinearSchedule {
                        hwy::TargetName(HWY_TARGET)),
         scaling_(linear().finish),
         finish_(finisher_for<Sum>(pass)) {
-    for (const Term& term : linear().terms) plans_.push_back(Sums::plan_for(term, pass.in.channels));
+    for (const Term& term : linear().terms)
+      plans_.push_back(Sums::plan_for(linear(), term, pass.in.channels));
   }
 
  private:
@@ -157,9 +67,15 @@ class GeneralSchedule final : public LinearSchedule {
 
 template <class Sum>
 std::unique_ptr<const Schedule> schedule_in(const Pass& pass) {
-  if (std::get<Linear>(pass.operation).terms.front().separable) {
-    return std::make_unique<GeneralSchedule<TwoPasses<Sum>>>(pass);
+  const auto& linear = std::get<Linear>(pass.operation);
+  if constexpr (std::is_floating_point_v<Sum>) {
+    if (linear.shares_rows) return std::make_unique<GeneralSchedule<SharedRows<Sum>>>(pass);
   }
+  if constexpr (std::is_same_v<Sum, double>) {
+    if (linear.dropped_bits > 0)
+      return std::make_unique<GeneralSchedule<TwoPasses<Sum, CoarseSumsAcross>>>(pass);
+  }
+  if (linear.terms.front().separable) return std::make_unique<GeneralSchedule<TwoPasses<Sum>>>(pass);
   if constexpr (sizeof(Sum) == sizeof(Pairs::Lane)) {
     if (weights_fit_i16(pass)) return std::make_unique<GeneralSchedule<Grid<Pairs, Sum>>>(pass);
   }

@@ -22,7 +22,9 @@ namespace halotile::kernels::cpu::HWY_NAMESPACE {
 using namespace hwy::HWY_NAMESPACE;
 
 #define HALOTILE_MATH HWY_INLINE
+#define HALOTILE_UNROLL HWY_UNROLL
 #include "kernels/arithmetic-inl.hpp"
+#undef HALOTILE_UNROLL
 #undef HALOTILE_MATH
 
 template <class D>

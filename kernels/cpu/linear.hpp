@@ -19,6 +19,7 @@ class Tile {
   bool next_band();
 
   int channels() const { return pass_.in.channels; }
+  int top() const { return rect_.y; }
   int width() const { return rect_.width; }
   int row_bytes() const { return rect_.width * pass_.in.pixel_bytes(); }
   int samples() const { return rect_.width * channels(); }                      ///< In a row.

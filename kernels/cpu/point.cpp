@@ -39,8 +39,8 @@ HWY_INLINE Vec<D> luma_of(D d, const TFromD<D>* pixels, bool blue_first) {
       return float_luma(d, red, second, blue);
     } else {
       const Rebind<std::int32_t, D> wide;
-      return converted(
-          d, integer_luma(wide, converted(wide, red), converted(wide, second), converted(wide, blue)));
+      return converted(d, integer_luma(wide, converted(wide, red), converted(wide, second),
+                                       converted(wide, blue), kTypeOf<TFromD<D>>));
     }
   }
 }

@@ -10,6 +10,8 @@
 namespace halotile::kernels::cuda {
 
 #define HALOTILE_MATH __device__ __forceinline__
+#define HALOTILE_PRAGMA(text) _Pragma(#text)
+#define HALOTILE_UNROLL(times) HALOTILE_PRAGMA(unroll times)
 
 template <class T>
 struct One {

@@ -10,10 +10,12 @@ void append_band(Bands& bands, int chunks, const std::function<int(int row, int 
     for (int lane = 0; lane < 32; ++lane) {
       const auto word = [&](int row, int first) {
         unsigned bytes = 0;
-        for (int i = 0; i < 4; ++i) bytes |= (weight(row, first * kChunk + lane % 4 * 4 + i) & 0xFFU) << 8 * i;
+        for (int i = 0; i < 4; ++i)
+          bytes |= (weight(row, first * kChunk + lane % 4 * 4 + i) & 0xFFU) << 8 * i;
         return bytes;
       };
-      bands.push_back({word(lane / 4, chunk), word(lane / 4 + 8, chunk), word(lane / 4, chunk + 1), word(lane / 4 + 8, chunk + 1)});
+      bands.push_back({word(lane / 4, chunk), word(lane / 4 + 8, chunk), word(lane / 4, chunk + 1),
+                       word(lane / 4 + 8, chunk + 1)});
     }
   }
 }
@@ -60,6 +62,8 @@ Geometry BandedSchedule::bind(BandedArguments& args, const Job& job, const Launc
   return {tiles_over(args.target.size(), args.tile), kBandedThreads, 0, how.stream, gpu_.overlaps_launches()};
 }
 
-bool BandedSchedule::too_few(const Job& job, Size tile) const { return gpu_.is_underfilled(Target(job, out_).size(), tile); }
+bool BandedSchedule::too_few(const Job& job, Size tile) const {
+  return gpu_.is_underfilled(Target(job, out_).size(), tile);
+}
 
 }  // namespace halotile::kernels::cuda

@@ -37,7 +37,8 @@ struct SplitBand {
   }
 };
 
-/// Calls `use` with each of `count` bands. With registers to spare, each loads while the one before is in use.
+/// Calls `use` with each of `count` bands. With registers to spare, each loads while the one before is in
+/// use.
 template <class Band, bool kAhead = true, class Use>
 __device__ __forceinline__ void for_each_band(const uint4* own_words, int count, Use use) {
   Band even;
@@ -81,10 +82,11 @@ struct BandSums {
 
   /// `row` is as for load_lines, and lines are `pitch` bytes apart.
   template <int kSpan>
-  __device__ __forceinline__ void add(const SplitBand<kPlanes, kSpan>& band, const std::uint8_t* row, int pitch,
-                                      int stride = kChunk) {
+  __device__ __forceinline__ void add(const SplitBand<kPlanes, kSpan>& band, const std::uint8_t* row,
+                                      int pitch, int stride = kChunk) {
 #pragma unroll
-    for (int strip = 0; strip < kStrips; ++strip) add_band<kSigned>(sums[strip], band, row + 8 * strip * pitch, stride);
+    for (int strip = 0; strip < kStrips; ++strip)
+      add_band<kSigned>(sums[strip], band, row + 8 * strip * pitch, stride);
   }
 
   /// Unsigned, since the high plane alone may wrap where the whole sum fits.

@@ -84,15 +84,16 @@ struct GridArguments : BandedArguments {
   static constexpr int kOutputBytes = 256;
   static constexpr int kOutputPitch = conflict_free_pitch(kOutputBytes);
 
-  int halo = 0;          ///< Columns loaded left of the tile; a multiple of 16.
-  int columns = 0;       ///< Loaded in all; a multiple of 16.
+  int halo = 0;            ///< Columns loaded left of the tile; a multiple of 16.
+  int columns = 0;         ///< Loaded in all; a multiple of 16.
   bool magnitude = false;  ///< The two planes are two kernels.
-  int columns_at = 0;    ///< Where the transposed tile lies in shared memory.
+  int columns_at = 0;      ///< Where the transposed tile lies in shared memory.
 
   static constexpr int rows(int chunks_down) { return kHeight + (chunks_down - 1) * kChunk; }
 };
 
 /// `planes` is how many signed bytes make a weight. An f32 target needs two chunks down.
-void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry, const GridArguments& arguments);
+void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry,
+                        const GridArguments& arguments);
 
 }  // namespace halotile::kernels::cuda

@@ -40,10 +40,11 @@ GridPlan plan_of(const Pass& pass, const Term& term, int planes) {
   GridArguments& args = plan.args;
   args.tile = {GridArguments::kOutputBytes / (pass.out.type == Type::s16 ? 2 : 1), GridArguments::kHeight};
   args.halo = round_up(term.anchor.x * pass.in.channels, kChunk);
-  args.columns =
-      args.halo + round_up(args.tile.width + (term.size.width - 1 - term.anchor.x) * pass.in.channels, kChunk);
+  args.columns = args.halo +
+                 round_up(args.tile.width + (term.size.width - 1 - term.anchor.x) * pass.in.channels, kChunk);
   const int rows = GridArguments::rows(plan.chunks_down);
-  args.columns_at = std::max(rows * conflict_free_pitch(args.columns), args.tile.height * GridArguments::kOutputPitch);
+  args.columns_at =
+      std::max(rows * conflict_free_pitch(args.columns), args.tile.height * GridArguments::kOutputPitch);
   plan.shared_bytes = args.columns_at + args.columns * conflict_free_pitch(rows);
   return plan;
 }
@@ -93,9 +94,10 @@ std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu) {
   const Linear* filter = banded_candidate(pass, gpu);
   if (filter == nullptr || pass.out.type == Type::u16) return nullptr;
   const Term& term = filter->terms.front();
-  const bool gradient = filter->combine == Combine::magnitude && std::ranges::all_of(filter->terms, [&](const Term& each) {
-    return each.size == Size{3, 3} && each.anchor == term.anchor && largest_weight(each) <= 127;
-  });
+  const bool gradient =
+      filter->combine == Combine::magnitude && std::ranges::all_of(filter->terms, [&](const Term& each) {
+        return each.size == Size{3, 3} && each.anchor == term.anchor && largest_weight(each) <= 127;
+      });
   if (filter->combine != Combine::none && !gradient) return nullptr;
   if (term.separable && term.size.width > kWidestSeparable) return nullptr;
   const double largest = largest_weight(term);
@@ -103,7 +105,8 @@ std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu) {
 
   GridPlan plan = plan_of(pass, term, gradient || largest > 127 ? 2 : 1);
   plan.args.magnitude = gradient;
-  if (plan.shared_bytes > gpu.tile_bytes() || (pass.out.type == Type::f32 && plan.chunks_down > 2)) return nullptr;
+  if (plan.shared_bytes > gpu.tile_bytes() || (pass.out.type == Type::f32 && plan.chunks_down > 2))
+    return nullptr;
   return std::make_unique<BandedGrid>(pass, *filter, gpu, plan);
 }
 

@@ -24,7 +24,8 @@ __device__ __forceinline__ void transpose(const std::uint8_t* rows, int width, s
     std::uint8_t* const to = columns + (x + lane / 4 * 2) * kPitch + lane % 4 * 4;
     uint2 pairs[kChunks];
 #pragma unroll
-    for (int i = 0; i < kChunks; ++i) pairs[i] = load_two_transposed(rows + (i * kChunk + lane % 16) * pitch + x);
+    for (int i = 0; i < kChunks; ++i)
+      pairs[i] = load_two_transposed(rows + (i * kChunk + lane % 16) * pitch + x);
 #pragma unroll
     for (int i = 0; i < kChunks; ++i) {
       *reinterpret_cast<unsigned*>(to + odd * kPitch + i * kChunk) =
@@ -49,7 +50,8 @@ __device__ __forceinline__ void put_strip(const GridArguments& args, int (&sums)
 #pragma unroll
     for (int i = 0; i < 2 * kBandSteps; ++i) {
       const auto pair = pack(sums[2 * i], sums[2 * i + 1]);
-      *reinterpret_cast<std::remove_const_t<decltype(pair)>*>(output + 8 * i * GridArguments::kOutputPitch + x * bytes) = pair;
+      *reinterpret_cast<std::remove_const_t<decltype(pair)>*>(output + 8 * i * GridArguments::kOutputPitch +
+                                                              x * bytes) = pair;
     }
   };
   if (args.target.type == Type::u8) {
@@ -81,7 +83,10 @@ __device__ __forceinline__ void store_floats(const Target& target, const Rect& t
 
 /// kTaps is the kernel's width, or 0 for any.
 template <int kDown, int kPlanes, int kTaps, bool kFloats = false>
-__global__ void __launch_bounds__(kBandedThreads, kFloats ? 3 : kTaps == 0 || kTaps * kPlanes > 7 ? 2 : kPlanes == 2 || kTaps > 5 ? 3 : 4)
+__global__ void __launch_bounds__(kBandedThreads, kFloats                             ? 3
+                                                  : kTaps == 0 || kTaps * kPlanes > 7 ? 2
+                                                  : kPlanes == 2 || kTaps > 5         ? 3
+                                                                                      : 4)
     banded_grid(const __grid_constant__ GridArguments args) {
   constexpr int kStrips = kTaps > 0 || kDown > 3 || kFloats ? 1 : 2;
   constexpr int kChunks = GridArguments::rows(kDown) / kChunk;
@@ -133,7 +138,8 @@ __global__ void __launch_bounds__(kBandedThreads, kFloats ? 3 : kTaps == 0 || kT
       const int left = x + strip * kStripWidth;
       if (kFloats && kTaps == 3 && kPlanes == 2 && args.magnitude) {
         const auto& terms = sums.sums[strip];
-        store_floats(args.target, tile, left, [&](int i) { return magnitude<float>(terms[0][i], terms[kPlanes - 1][i]); });
+        store_floats(args.target, tile, left,
+                     [&](int i) { return magnitude<float>(terms[0][i], terms[kPlanes - 1][i]); });
         continue;
       }
       int totals[4 * kBandSteps];
@@ -151,8 +157,8 @@ __global__ void __launch_bounds__(kBandedThreads, kFloats ? 3 : kTaps == 0 || kT
   if (kFloats) return;
   __syncthreads();
   const int bytes = size_of(args.target.type);
-  store_bytes(rows, GridArguments::kOutputPitch, args.target.line(tile.y) + tile.x * bytes,
-              args.target.pitch, {tile.width * bytes, tile.height}, 4);
+  store_bytes(rows, GridArguments::kOutputPitch, args.target.line(tile.y) + tile.x * bytes, args.target.pitch,
+              {tile.width * bytes, tile.height}, 4);
 }
 
 template <int kPlanes>
@@ -162,15 +168,19 @@ auto kernel_for(int chunks_down, int width, bool floats) {
   if (chunks_down == 2 && width == 5) return banded_grid<2, kPlanes, 5>;
   if (chunks_down == 2 && width == 7) return banded_grid<2, kPlanes, 7>;
   return std::array{banded_grid<2, kPlanes, 0>, banded_grid<3, kPlanes, 0>, banded_grid<4, kPlanes, 0>,
-                    banded_grid<kMostChunksDown, kPlanes, 0>}.at(chunks_down - 2);
+                    banded_grid<kMostChunksDown, kPlanes, 0>}
+      .at(chunks_down - 2);
 }
 
 }  // namespace
 
-void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry, const GridArguments& arguments) {
+void launch_banded_grid(int chunks_down, int planes, const Geometry& geometry,
+                        const GridArguments& arguments) {
   const int width = arguments.kernel.width;
   const bool floats = arguments.target.type == Type::f32;
-  launch_kernel(planes == 1 ? kernel_for<1>(chunks_down, width, floats) : kernel_for<2>(chunks_down, width, floats), geometry, arguments);
+  launch_kernel(
+      planes == 1 ? kernel_for<1>(chunks_down, width, floats) : kernel_for<2>(chunks_down, width, floats),
+      geometry, arguments);
 }
 
 }  // namespace halotile::kernels::cuda

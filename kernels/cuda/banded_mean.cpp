@@ -17,6 +17,8 @@ namespace {
 /// The output is cut into strips of columns whose sums take about this much.
 constexpr std::size_t kSumBytesAtOnce = std::size_t{256} << 20;
 
+constexpr std::size_t kMostTapsInOneLaunch = 32;
+
 /// Every GPU with these tensor cores has room for it, and the larger ones for two.
 constexpr int kMostTileBytes = 96 << 10;
 
@@ -26,16 +28,19 @@ struct Line {
   std::uint64_t sum = 0;
   int bytes = 1;
 
-  int byte_of(int tap, int plane) const { return tap >= 0 && tap < std::ssize(taps) ? taps[tap] >> 8 * plane : 0; }
+  int byte_of(int tap, int plane) const {
+    return tap >= 0 && tap < std::ssize(taps) ? taps[tap] >> 8 * plane : 0;
+  }
 };
 
-std::optional<Line> line_of(std::span<const double> weights) {
+std::optional<Line> line_of(std::span<const double> weights, bool keeps_factor) {
   std::int64_t common = 0;
   for (const double weight : weights) {
     if (weight < 0) return std::nullopt;
     common = std::gcd(common, static_cast<std::int64_t>(weight));
   }
   if (common == 0) return std::nullopt;
+  if (keeps_factor) common = 1;
   Line line;
   for (const double weight : weights) {
     const std::int64_t tap = static_cast<std::int64_t>(weight) / common;
@@ -49,7 +54,9 @@ std::optional<Line> line_of(std::span<const double> weights) {
 
 bool is_mean(const Linear& filter) {
   const Term& term = filter.terms.front();
-  const auto sum = [](std::span<const double> taps) { return std::accumulate(taps.begin(), taps.end(), 0.0); };
+  const auto sum = [](std::span<const double> taps) {
+    return std::accumulate(taps.begin(), taps.end(), 0.0);
+  };
   const double gain = sum(term.across()) * sum(term.down()) * filter.finish.scale / filter.finish.divisor;
   return filter.finish.offset == 0 && std::abs(gain - 1) < 0x1p-50;
 }
@@ -65,7 +72,7 @@ class BandedMean final : public Schedule {
         across_bytes_(across.bytes),
         down_bytes_(down.bytes),
         sum_bytes_(sum_bytes),
-        divisor_(across.sum * down.sum),
+        divisor_((across.sum >> filter_.dropped_bits) * down.sum),
         bands_(std::as_bytes(std::span<const uint4>(bands_of(across, down))), Coefficients::Place::global) {}
 
   std::size_t scratch_bytes(int width, int rows) const override {
@@ -105,7 +112,9 @@ class BandedMean final : public Schedule {
     Bands bands;
     for (int pair = 0; pair < pairs_across(); ++pair) {
       for (int plane = 0; plane < across.bytes; ++plane) {
-        append_band(bands, 2, [&](int row, int index) { return across.byte_of(2 * kChunk * pair + index - lead() - row, plane); });
+        append_band(bands, 2, [&](int row, int index) {
+          return across.byte_of(2 * kChunk * pair + index - lead() - row, plane);
+        });
       }
     }
     for (int pair = 0; pair < pairs_for(term().size.height); ++pair) {
@@ -124,7 +133,8 @@ class BandedMean final : public Schedule {
 
   int strip_width(int rows) const {
     constexpr int kUnit = MeanAcrossArguments::kTile.width;
-    return kUnit * static_cast<int>(std::max<std::size_t>(kSumBytesAtOnce / sums_for(kUnit, rows, nullptr).bytes(), 1));
+    return kUnit * static_cast<int>(
+                       std::max<std::size_t>(kSumBytesAtOnce / sums_for(kUnit, rows, nullptr).bytes(), 1));
   }
 
   void run_across(const Job& job, const SumPlanes& sums, cudaStream_t stream) const {
@@ -138,6 +148,7 @@ class BandedMean final : public Schedule {
                    out.height + term().size.height - 1};
     args.lead = lead();
     args.taps = term().size.width;
+    args.dropped_bits = filter_.dropped_bits;
     args.signed_samples = format_.type == Type::s16;
     args.band = band_at(0, pairs_across(), (most_pixels - Arguments::kTile.width) / (2 * kChunk));
     args.sums = sums;
@@ -154,7 +165,8 @@ class BandedMean final : public Schedule {
     Arguments args;
     args.sums = sums;
     args.band = band_at(pairs_across() * across_bytes_, pairs_for(term().size.height), kMostPairs);
-    args.output_at = Arguments::chunks_for(args.band.pairs_per_load) * sums.planes * Arguments::kTile.width * kChunk;
+    args.output_at =
+        Arguments::chunks_for(args.band.pairs_per_load) * sums.planes * Arguments::kTile.width * kChunk;
     args.shift = std::has_single_bit(divisor_) ? std::countr_zero(divisor_) : 0;
     args.divisor = divisor_;
     args.reciprocal = std::numeric_limits<std::uint64_t>::max() / divisor_ + 1;
@@ -164,7 +176,9 @@ class BandedMean final : public Schedule {
     args.original = Source(job, format_, filter_.border, 0);
     args.target = Target(job, format_);
     launch_mean_down(down_bytes_,
-                     {tiles_over(args.target.size(), Arguments::kTile), kBandedThreads, args.output_at + Arguments::kTile.height * Arguments::kOutputPitch, stream, overlaps_}, args);
+                     {tiles_over(args.target.size(), Arguments::kTile), kBandedThreads,
+                      args.output_at + Arguments::kTile.height * Arguments::kOutputPitch, stream, overlaps_},
+                     args);
   }
 
   Format format_;
@@ -185,16 +199,19 @@ std::unique_ptr<const Schedule> banded_mean(const Pass& pass, const Gpu& gpu) {
   const bool fits = gpu.has_tensor_path() && filter.exact && filter.terms.size() == 1 && term.separable &&
                     pass.out.type == pass.in.type && is_mean(filter);
   // Short sums in f32 are quicker than a second trip through memory.
-  if (!fits || std::ssize(term.weights) <= (filter.accumulator == Accumulator::f32 ? tune("MEAN", 32) : tune("MEAN64", 0))) return nullptr;
+  if (!fits || (filter.accumulator == Accumulator::f32 && term.weights.size() <= kMostTapsInOneLaunch))
+    return nullptr;
 
-  const std::optional<Line> across = line_of(term.across());
-  const std::optional<Line> down = line_of(term.down());
+  const std::optional<Line> across = line_of(term.across(), filter.dropped_bits > 0);
+  const std::optional<Line> down = line_of(term.down(), false);
   if (!across || !down) return nullptr;
   const std::uint64_t range = highest_of(pass.in.type) - lowest_of(pass.in.type);
-  const int sum_bytes = std::max(divide_up(static_cast<int>(std::bit_width(range * across->sum)), 8), 2);
+  const std::uint64_t gain_across = across->sum >> filter.dropped_bits;
+  const int sum_bytes = std::max(divide_up(static_cast<int>(std::bit_width(range * gain_across)), 8), 2);
   // Multiplying by the reciprocal is exact while total * divisor stays below 2^64.
-  const std::uint64_t divisor = across->sum * down->sum;
-  if (sum_bytes > 4 || divisor == 1 || (!std::has_single_bit(divisor) && divisor > 1 << 24)) return nullptr;
+  const std::uint64_t divisor = gain_across * down->sum;
+  if (range * across->sum >> 32 != 0 || divisor == 1 || (!std::has_single_bit(divisor) && divisor > 1 << 24))
+    return nullptr;
   return std::make_unique<BandedMean>(pass, gpu, *across, *down, sum_bytes);
 }
 

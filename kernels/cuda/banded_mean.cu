@@ -52,10 +52,11 @@ __device__ __forceinline__ void load_pixels(const MeanAcrossArguments& args, Poi
   const int end = first + min(Arguments::kTile.width + args.taps - 1, args.needed.width - block.x);
   const Rect area{(args.needed.x + block.x - first) * bytes, args.needed.y + block.y, pixels * bytes,
                   min(Arguments::kTile.height, args.needed.height - block.y)};
-  const TileLoad<std::uint8_t> load(args.source, area, {max(first, 0) * bytes, min(end, pixels) * bytes}, tile, pitch,
-                                    kBandedThreads);
+  const TileLoad<std::uint8_t> load(args.source, area, {max(first, 0) * bytes, min(end, pixels) * bytes},
+                                    tile, pitch, kBandedThreads);
   load.start<std::uint8_t>();
-  if (done == 0 && threadIdx.x == kBandedThreads - 1) prefetch_below(args.source, area.y, Arguments::kTile.height);
+  if (done == 0 && threadIdx.x == kBandedThreads - 1)
+    prefetch_below(args.source, area.y, Arguments::kTile.height);
   load.finish();
 
   const unsigned flip = kSampleBytes == 2 && args.signed_samples ? 0x80808080 : 0;
@@ -70,6 +71,7 @@ template <int kSampleBytes, int kWeightBytes>
 __global__ void __launch_bounds__(kBandedThreads, kSampleBytes + kWeightBytes == 2 ? 3 : 2)
     mean_across(const __grid_constant__ MeanAcrossArguments args) {
   using Band = SplitBand<kWeightBytes, 2>;
+  constexpr bool kDrops = kSampleBytes == 1;
   constexpr Size kTile = MeanAcrossArguments::kTile;
   extern __shared__ uint4 shared[];
   auto* const tile = reinterpret_cast<std::uint8_t*>(shared);
@@ -88,16 +90,21 @@ __global__ void __launch_bounds__(kBandedThreads, kSampleBytes + kWeightBytes ==
 #pragma unroll 1
     for (int done = 0; done < band.pairs; done += band.pairs_per_load) {
       const int pairs = min(band.pairs - done, band.pairs_per_load);
-      if (channel == 0 || pairs < band.pairs) load_pixels<kSampleBytes>(args, block, done, pairs, tile, pitch);
-      int row = (warp.y + lane % 8) * pitch + (warp.x / kChunk + lane / 8) * stride + channel * kSampleBytes * kChunk;
+      if (channel == 0 || pairs < band.pairs)
+        load_pixels<kSampleBytes>(args, block, done, pairs, tile, pitch);
+      int row = (warp.y + lane % 8) * pitch + (warp.x / kChunk + lane / 8) * stride +
+                channel * kSampleBytes * kChunk;
       const auto add = [&](const Band& piece) {
 #pragma unroll
         for (int i = 0; i < 2 * kSampleBytes; ++i) {
-          add_band<false>(sums[i % 2] + i / 2, piece, tile + row + i % 2 * 8 * pitch + i / 2 * kChunk, stride);
+          add_band<false>(sums[i % 2] + i / 2, piece, tile + row + i % 2 * 8 * pitch + i / 2 * kChunk,
+                          stride);
         }
         row += 2 * stride;
       };
-      for_each_band<Band, kSampleBytes + kWeightBytes < 4>(band.vectors + done * kWeightBytes * band_vectors(2) + lane, pairs, add);
+      for_each_band < Band,
+          kSampleBytes +
+              kWeightBytes<4>(band.vectors + done * kWeightBytes * band_vectors(2) + lane, pairs, add);
     }
     if (block.x + warp.x >= args.sums.width) continue;
 
@@ -105,26 +112,29 @@ __global__ void __launch_bounds__(kBandedThreads, kSampleBytes + kWeightBytes ==
     unsigned words[4][2 * kBandSteps];
 #pragma unroll
     for (int i = 0; i < 2 * kBandSteps; ++i) {
-      unsigned rows[4] = {};
+      unsigned rows[4];
 #pragma unroll
       for (int y = 0; y < 4; ++y) {
+        rows[y] = kDrops ? (1U << args.dropped_bits) / 2 : 0;
 #pragma unroll
         for (int byte = 0; byte < kSampleBytes + kWeightBytes - 1; ++byte) {
           rows[y] += unsigned(sums[y / 2][byte][2 * i + y % 2]) << 8 * byte;
         }
+        if (kDrops) rows[y] >>= args.dropped_bits;
       }
 #pragma unroll
       for (int plane = 0; plane < 4; ++plane) {
         const unsigned pick = plane < 2 ? 0x5140 : 0x7362;
-        words[plane][i] = __byte_perm(__byte_perm(rows[0], rows[1], pick), __byte_perm(rows[2], rows[3], pick),
-                                      plane % 2 == 0 ? 0x5410 : 0x7632);
+        words[plane][i] = __byte_perm(__byte_perm(rows[0], rows[1], pick),
+                                      __byte_perm(rows[2], rows[3], pick), plane % 2 == 0 ? 0x5410 : 0x7632);
       }
     }
     uint4* to = args.sums.at((block.y + warp.y) / kChunk, channel, block.x + warp.x);
 #pragma unroll
     for (int plane = 0; plane < 4 && plane < args.sums.planes; ++plane, to += args.sums.plane_stride()) {
 #pragma unroll
-      for (int i = 0; i < 2 * kBandSteps; ++i) reinterpret_cast<unsigned*>(to)[32 * i + lane] = words[plane][i];
+      for (int i = 0; i < 2 * kBandSteps; ++i)
+        reinterpret_cast<unsigned*>(to)[32 * i + lane] = words[plane][i];
     }
   }
 }
@@ -157,11 +167,10 @@ __device__ __forceinline__ void divide(int (&sums)[kBytes][4 * kBandSteps], cons
 
 /// Copies `count` chunks of the block's columns. Chunks past the last only meet weights of zero.
 template <int kSumBytes>
-__device__ __forceinline__ void load_sums(const SumPlanes& sums, int left, int first, int count, uint4* tile) {
+__device__ __forceinline__ void load_sums(const SumPlanes& sums, int left, int first, int count,
+                                          uint4* tile) {
   constexpr int kColumns = MeanDownArguments::kTile.width;
-  // Neighbouring lanes take the same channel, which lies together.
-  const int spread = threadIdx.x % kColumns * sums.channels;
-  const int own = spread % kColumns + (sums.channels == 3 ? 0 : spread / kColumns);
+  const int own = threadIdx.x % kColumns;
   const int column = left + own;
   const int x = sums.channels == 3 ? unsigned(column) / 3 : column >> (sums.channels / 2);
   const int plane = threadIdx.x / kColumns % 4;
@@ -194,7 +203,8 @@ __global__ void __launch_bounds__(kBandedThreads, kSumBytes + kWeightBytes <= 4 
   constexpr int kStride = kSumBytes * kPlaneBytes;
   extern __shared__ uint4 shared[];
   const int lane = threadIdx.x % 32;
-  const Point block{int(blockIdx.x) * kTile.width, int(blockIdx.y) * kTile.height};
+  // From the bottom up, since the sums written last are still in the cache.
+  const Point block{int(blockIdx.x) * kTile.width, int(gridDim.y - 1 - blockIdx.y) * kTile.height};
   const Point warp{int(threadIdx.x) / 32 % 4 * 8, int(threadIdx.x) / 128 * kWarpLength};
   const Size size{min(kTile.width, args.target.rect.width - block.x),
                   min(kTile.height, args.target.rect.height - block.y)};
@@ -204,13 +214,17 @@ __global__ void __launch_bounds__(kBandedThreads, kSumBytes + kWeightBytes <= 4 
 #pragma unroll 1
   for (int done = 0; done < band.pairs; done += band.pairs_per_load) {
     const int pairs = min(band.pairs - done, band.pairs_per_load);
-    load_sums<kSumBytes>(args.sums, block.x, block.y / kChunk + 2 * done, MeanDownArguments::chunks_for(pairs), shared);
-    const std::uint8_t* row = reinterpret_cast<std::uint8_t*>(shared + warp.x + lane % 8) + (warp.y / kChunk + lane / 8) * kStride;
-    for_each_band<Band>(band.vectors + done * kWeightBytes * band_vectors(2) + lane, pairs, [&](const Band& piece) {
+    load_sums<kSumBytes>(args.sums, block.x, block.y / kChunk + 2 * done,
+                         MeanDownArguments::chunks_for(pairs), shared);
+    const std::uint8_t* row =
+        reinterpret_cast<std::uint8_t*>(shared + warp.x + lane % 8) + (warp.y / kChunk + lane / 8) * kStride;
+    for_each_band<Band>(band.vectors + done * kWeightBytes * band_vectors(2) + lane, pairs,
+                        [&](const Band& piece) {
 #pragma unroll
-      for (int byte = 0; byte < kSumBytes; ++byte) add_band<false>(sums + byte, piece, row + byte * kPlaneBytes, kStride);
-      row += 2 * kStride;
-    });
+                          for (int byte = 0; byte < kSumBytes; ++byte)
+                            add_band<false>(sums + byte, piece, row + byte * kPlaneBytes, kStride);
+                          row += 2 * kStride;
+                        });
   }
   divide(sums, args);
 

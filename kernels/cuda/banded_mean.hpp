@@ -7,8 +7,9 @@
 
 namespace halotile::kernels::cuda {
 
-/// The sums across, as the pass down multiplies them: for each chunk of rows, each byte of a sum, each channel
-/// and each pixel, 16 bytes in the order of append_band_down. The first row is the first that the output needs.
+/// The sums across, as the pass down multiplies them: for each chunk of rows, each byte of a sum, each
+/// channel and each pixel, 16 bytes in the order of append_band_down. The first row is the first that the
+/// output needs.
 struct SumPlanes {
   static constexpr int kWidthUnit = kBandSteps * kChunk;
 
@@ -40,6 +41,7 @@ struct MeanAcrossArguments {
   Rect needed;    ///< The pixels of the image that the output needs.
   int lead = 0;   ///< How many pixels before them the band begins.
   int taps = 0;
+  int dropped_bits = 0;
   bool signed_samples = false;
   LongBand band;
   SumPlanes sums;
@@ -56,7 +58,7 @@ struct MeanDownArguments {
   SumPlanes sums;
   LongBand band;
   std::uint64_t divisor = 0;
-  int shift = 0;  ///< log2(divisor), if that is whole; otherwise 0.
+  int shift = 0;                 ///< log2(divisor), if that is whole; otherwise 0.
   std::uint64_t reciprocal = 0;  ///< 2^64 / divisor, rounded up.
   bool ties_to_even = false;
   int output_at = 0;  ///< In shared memory, after the sums.

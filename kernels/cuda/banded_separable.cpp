@@ -8,6 +8,8 @@
 namespace halotile::kernels::cuda {
 namespace {
 
+constexpr int kTileHeight = 64;
+
 using ByteTaps = std::vector<int>;
 
 /// A Gaussian that leaves an axis alone has a single weight of 256, which `finish` takes over.
@@ -35,7 +37,8 @@ Bands bands_of(const ByteTaps& across, const ByteTaps& down, int anchor, int cha
     const bool on_tap = offset >= 0 && offset % channels == 0 && offset / channels < std::ssize(across);
     return on_tap ? across[offset / channels] : 0;
   });
-  append_band_down(bands, span.down, [&](int tap) { return tap >= 0 && tap < std::ssize(down) ? down[tap] : 0; });
+  append_band_down(bands, span.down,
+                   [&](int tap) { return tap >= 0 && tap < std::ssize(down) ? down[tap] : 0; });
   return bands;
 }
 
@@ -45,8 +48,8 @@ int shared_bytes_of(const SeparableArguments& args, BandSpan span) {
 
 class BandedSeparable final : public BandedSchedule {
  public:
-  BandedSeparable(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands, std::size_t span,
-                  const SeparableArguments& args)
+  BandedSeparable(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands,
+                  std::size_t span, const SeparableArguments& args)
       : BandedSchedule(pass, finish, gpu, bands), span_(span), args_(args) {}
 
   void launch(const Job& job, const Launch& how) const override {
@@ -70,7 +73,9 @@ class BandedSeparable final : public BandedSchedule {
 
 std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gpu) {
   const Linear* filter = banded_candidate(pass, gpu);
-  if (filter == nullptr || filter->terms.size() > 1 || !filter->terms.front().separable || pass.out.type != Type::u8) return nullptr;
+  if (filter == nullptr || filter->terms.size() > 1 || !filter->terms.front().separable ||
+      pass.out.type != Type::u8)
+    return nullptr;
   const Term& term = filter->terms.front();
   Finish finish = filter->finish;
   const ByteTaps across = byte_taps(term.across(), finish);
@@ -85,10 +90,10 @@ std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gp
   if (span == kBandSpans.end()) return nullptr;
 
   SeparableArguments args;
-  args.tile = {SeparableArguments::kWidth, tune("BH", 64)};
+  args.tile = {SeparableArguments::kWidth, kTileHeight};
   while (shared_bytes_of(args, *span) > gpu.tile_bytes()) args.tile.height -= kChunk;
-  const bool top_byte = finish.half_up && finish.scale == 0x1p-16 && finish.divisor == 1 && finish.offset == 0 &&
-                  sum_of(across) * sum_of(down) <= 0x10000;
+  const bool top_byte = finish.half_up && finish.scale == 0x1p-16 && finish.divisor == 1 &&
+                        finish.offset == 0 && sum_of(across) * sum_of(down) <= 0x10000;
   const bool unsharp = filter->combine == Combine::unsharp;
   if (!top_byte && (unsharp || filter->accumulator != Accumulator::f32)) return nullptr;
   args.ending = unsharp ? Ending::unsharp : top_byte ? Ending::top_byte : Ending::scaled;

@@ -68,8 +68,8 @@ __device__ __forceinline__ void step_across(History<kDown> (&history)[kStrips], 
 
 /// Four neighbouring sums in row g, then four in row g + 8.
 template <int kDown>
-__device__ __forceinline__ void step_down(int* sums, const History<kDown>& history, const uint2 (&band)[kDown],
-                                          int bias) {
+__device__ __forceinline__ void step_down(int* sums, const History<kDown>& history,
+                                          const uint2 (&band)[kDown], int bias) {
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     int low[4] = {bias, bias, bias, bias};
@@ -81,15 +81,19 @@ __device__ __forceinline__ void step_down(int* sums, const History<kDown>& histo
   }
 }
 
-__device__ __forceinline__ unsigned sharpen_bytes(unsigned original, unsigned blurred, const Sharpening& how) {
+__device__ __forceinline__ unsigned sharpen_bytes(unsigned original, unsigned blurred,
+                                                  const Sharpening& how) {
   const auto level = [&](int i) {
-    return __float2int_rn(sharpened(One<float>{}, byte_as_float(original, i), byte_as_float(blurred, i), how));
+    return __float2int_rn(
+        sharpened(One<float>{}, byte_as_float(original, i), byte_as_float(blurred, i), how));
   };
   return pack_u8(level(0), level(1), pack_u8(level(2), level(3)));
 }
 
 template <int kAcross, int kDown, Ending kKind>
-__global__ void __launch_bounds__(kBandedThreads, kDown == 2 ? 4 : kDown == 3 ? 3 : 2)
+__global__ void __launch_bounds__(kBandedThreads, kDown == 2   ? 4
+                                                  : kDown == 3 ? 3
+                                                               : 2)
     banded_separable(const __grid_constant__ SeparableArguments args) {
   constexpr BandSpan kSpan{kAcross, kDown};
   constexpr int kWidth = SeparableArguments::kWidth;
@@ -138,9 +142,11 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 ? 4 : kDown == 3 ? 
       for (int half = 0; half < 2; ++half) {
         const int* const four = sums + 4 * half;
         unsigned word = kKind == Ending::scaled ? pack_u8(four[0], four[1], pack_u8(four[2], four[3]))
-                            : __byte_perm(__byte_perm(four[0], four[1], 0x62), __byte_perm(four[2], four[3], 0x62), 0x5410);
+                                                : __byte_perm(__byte_perm(four[0], four[1], 0x62),
+                                                              __byte_perm(four[2], four[3], 0x62), 0x5410);
         if constexpr (kKind == Ending::unsharp) {
-          std::uint8_t* const centre = input + (top + args.anchor.y) * kPitch + kHalo + x + lane / 4 * (kPitch - kOutputPitch);
+          std::uint8_t* const centre =
+              input + (top + args.anchor.y) * kPitch + kHalo + x + lane / 4 * (kPitch - kOutputPitch);
           word = sharpen_bytes(*word_at(centre, kPitch, half), word, args.sharpening);
         }
         *word_at(output + top * kOutputPitch + x, kOutputPitch, half) = word;
@@ -148,8 +154,8 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2 ? 4 : kDown == 3 ? 
     }
   }
   __syncthreads();
-  store_bytes(output, kOutputPitch, args.target.line(tile.y) + tile.x, args.target.pitch, {tile.width, tile.height},
-              4);
+  store_bytes(output, kOutputPitch, args.target.line(tile.y) + tile.x, args.target.pitch,
+              {tile.width, tile.height}, 4);
 }
 
 template <Ending kKind, std::size_t... kIndex>
@@ -159,10 +165,11 @@ auto kernels_for(std::index_sequence<kIndex...> /*spans*/) {
 
 }  // namespace
 
-void launch_banded_separable(std::size_t span, const Geometry& geometry, const SeparableArguments& arguments) {
+void launch_banded_separable(std::size_t span, const Geometry& geometry,
+                             const SeparableArguments& arguments) {
   constexpr auto kSpans = std::make_index_sequence<kBandSpans.size()>();
   static const std::array kernels{kernels_for<Ending::top_byte>(kSpans), kernels_for<Ending::unsharp>(kSpans),
-                           kernels_for<Ending::scaled>(kSpans)};
+                                  kernels_for<Ending::scaled>(kSpans)};
   launch_kernel(kernels.at(static_cast<int>(arguments.ending)).at(span), geometry, arguments);
 }
 

@@ -12,17 +12,19 @@ namespace halotile::kernels::cuda {
 __device__ __forceinline__ Rect own_tile(const BandedArguments& args) {
   const int x = blockIdx.x * args.tile.width;
   const int y = blockIdx.y * args.tile.height;
-  return {x, y, min(args.tile.width, args.target.rect.width - x), min(args.tile.height, args.target.rect.height - y)};
+  return {x, y, min(args.tile.width, args.target.rect.width - x),
+          min(args.tile.height, args.target.rect.height - y)};
 }
 
 /// Loads what `own` needs into a tile `columns` wide, which begins `halo` columns to its left. The rest of
 /// the tile may hold anything, since it only meets weights of zero.
-__device__ __forceinline__ void load_bytes(const BandedArguments& args, const Rect& own, int halo, int columns,
-                                           std::uint8_t* tile) {
+__device__ __forceinline__ void load_bytes(const BandedArguments& args, const Rect& own, int halo,
+                                           int columns, std::uint8_t* tile) {
   const Rect area{args.target.rect.x + own.x - halo, args.target.rect.y + own.y - args.anchor.y, columns,
                   own.height + args.kernel.height - 1};
-  const TileLoad<std::uint8_t> load(args.source, area, {halo - args.left_reach(), halo + own.width + args.right_reach()},
-                                    tile, conflict_free_pitch(columns), kBandedThreads);
+  const TileLoad<std::uint8_t> load(args.source, area,
+                                    {halo - args.left_reach(), halo + own.width + args.right_reach()}, tile,
+                                    conflict_free_pitch(columns), kBandedThreads);
   load.start<std::uint8_t>();
   if (threadIdx.x == kBandedThreads - 1) prefetch_below(args.source, area.y, own.height);
   load.finish();
@@ -52,7 +54,8 @@ __device__ __forceinline__ void store_bytes(const std::uint8_t* tile, int tile_p
   for (int y = first; y < size.height; y += step, tile += step * tile_pitch, to += stride) {
     const int head = min(int(-reinterpret_cast<std::uintptr_t>(to) & 15), size.width);
     const int tail = head + ((size.width - head) & ~15);
-    if (const int x = head + 16 * lane; x < tail) *reinterpret_cast<uint4*>(to + x) = unaligned_bytes(tile + x);
+    if (const int x = head + 16 * lane; x < tail)
+      *reinterpret_cast<uint4*>(to + x) = unaligned_bytes(tile + x);
 #pragma unroll 1
     for (int x = lane; x < 15; x += lanes) {
       if (x < head) to[x] = std::byte{tile[x]};

@@ -7,7 +7,6 @@
 #include <cstdint>
 
 #include "kernels/border.hpp"
-#include "kernels/cuda/tune.hpp"
 #include "kernels/plan.hpp"
 
 namespace halotile::kernels::cuda {
@@ -22,6 +21,9 @@ constexpr Rect in_samples(const Rect& pixels, int channels) {
 /// Every kernel keeps a table of its tile's rows in shared memory, beside what a launch asks for.
 inline constexpr int kMostTileRows = 256;
 inline constexpr int kStaticSharedBytes = kMostTileRows * 8;
+
+/// On an H100, 4 to 6 MiB ahead is best: about 7% quicker than none, or than 16 MiB.
+inline constexpr int kPrefetchBytes = 5 << 20;
 
 struct Source {
   const std::byte* data = nullptr;
@@ -43,10 +45,8 @@ struct Source {
         image(job.image),
         format(pixels),
         border(outside.mode),
-        fill(outside.value) {
-    static const int ahead = tune("PF", 5) << 20;
-    rows_ahead = texture == 0 ? ahead / (job.in.rect.width * pixels.pixel_bytes()) : 0;
-  }
+        fill(outside.value),
+        rows_ahead(texture == 0 ? kPrefetchBytes / (job.in.rect.width * pixels.pixel_bytes()) : 0) {}
 
   /// Integer samples as bytes. `fill` then holds an even column's byte and, above it, an odd column's.
   static Source of_bytes(const Job& job, Format pixels, Border outside, cudaTextureObject_t object) {

@@ -21,18 +21,18 @@
 
 namespace halotile::kernels::cuda {
 
-#define HALOTILE_MMA(band_type)                                                                            \
-  if (i + 1 < kChunks) {                                                                                   \
-    HALOTILE_TENSOR_ASM("mma.sync.aligned.m16n8k32.row.col.s32." band_type                                 \
-                        ".u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                    \
-                        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])                       \
-                        : "r"(band[i].x), "r"(band[i].y), "r"(band[(i + 1) % kChunks].x),                  \
-                          "r"(band[(i + 1) % kChunks].y), "r"(data[i]), "r"(data[(i + 1) % kChunks]));     \
-  } else {                                                                                                 \
-    HALOTILE_TENSOR_ASM("mma.sync.aligned.m16n8k16.row.col.s32." band_type                                 \
-                        ".u8.s32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"                             \
-                        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])                       \
-                        : "r"(band[i].x), "r"(band[i].y), "r"(data[i]));                                   \
+#define HALOTILE_MMA(band_type)                                                                          \
+  if (i + 1 < kChunks) {                                                                                 \
+    HALOTILE_TENSOR_ASM("mma.sync.aligned.m16n8k32.row.col.s32." band_type                               \
+                        ".u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" : "+r"(sums[0]), \
+                        "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]) : "r"(band[i].x), "r"(band[i].y),    \
+                        "r"(band[(i + 1) % kChunks].x), "r"(band[(i + 1) % kChunks].y), "r"(data[i]),    \
+                        "r"(data[(i + 1) % kChunks]));                                                   \
+  } else {                                                                                               \
+    HALOTILE_TENSOR_ASM("mma.sync.aligned.m16n8k16.row.col.s32." band_type                               \
+                        ".u8.s32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};" : "+r"(sums[0]),          \
+                        "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]) : "r"(band[i].x), "r"(band[i].y),    \
+                        "r"(data[i]));                                                                   \
   }
 
 /// sums[0..4) += band x data, exactly, for unsigned bytes of data.
@@ -71,33 +71,30 @@ __device__ __forceinline__ void load_band(uint2 (&band)[kChunks], const uint4* o
 
 __device__ __forceinline__ uint4 load_four_matrices([[maybe_unused]] const void* row) {
   uint4 words{};
-  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                      : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
-                      : "r"(unsigned(__cvta_generic_to_shared(row))));
+  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];" : "=r"(words.x),
+                      "=r"(words.y), "=r"(words.z),
+                      "=r"(words.w) : "r"(unsigned(__cvta_generic_to_shared(row))));
   return words;
 }
 
 __device__ __forceinline__ uint2 load_two_matrices([[maybe_unused]] const void* row) {
   uint2 words{};
-  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0,%1}, [%2];"
-                      : "=r"(words.x), "=r"(words.y)
-                      : "r"(unsigned(__cvta_generic_to_shared(row))));
+  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0,%1}, [%2];" : "=r"(words.x),
+                      "=r"(words.y) : "r"(unsigned(__cvta_generic_to_shared(row))));
   return words;
 }
 
 __device__ __forceinline__ unsigned load_matrix([[maybe_unused]] const void* row) {
   unsigned word = 0;
-  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
-                      : "=r"(word)
-                      : "r"(unsigned(__cvta_generic_to_shared(row))));
+  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(word) : "r"(
+      unsigned(__cvta_generic_to_shared(row))));
   return word;
 }
 
 __device__ __forceinline__ uint2 load_two_transposed([[maybe_unused]] const void* row) {
   uint2 words{};
-  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0,%1}, [%2];"
-                      : "=r"(words.x), "=r"(words.y)
-                      : "r"(unsigned(__cvta_generic_to_shared(row))));
+  HALOTILE_SHARED_ASM("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0,%1}, [%2];" : "=r"(words.x),
+                      "=r"(words.y) : "r"(unsigned(__cvta_generic_to_shared(row))));
   return words;
 }
 

@@ -31,7 +31,8 @@ __device__ __forceinline__ void for_tile(const PointArguments<Operation>& args, 
   const auto write = [&](int y, auto value) {
     reinterpret_cast<Out*>(args.target.line(y))[x] = to_sample<Out>(value);
   };
-  in_batches<8>(top + threadIdx.y, min(top + kTile.height, args.target.rect.height), kThreadRows, read, write);
+  in_batches<8>(top + threadIdx.y, min(top + kTile.height, args.target.rect.height), kThreadRows, read,
+                write);
 }
 
 __global__ void point_kernel(const __grid_constant__ PointArguments<Rescale> args) {
@@ -52,14 +53,15 @@ __global__ void point_kernel(const __grid_constant__ PointArguments<Luma> args) 
   with_sample(args.target.type, [&]<class Sample>(Sample) {
     using Value = std::conditional_t<std::is_same_v<Sample, float>, float, int>;
     if (channels < 3) {
-      return for_tile<Sample, Sample>(args, [&](const Sample* row, int x) { return Value(row[x * channels]); });
+      return for_tile<Sample, Sample>(args,
+                                      [&](const Sample* row, int x) { return Value(row[x * channels]); });
     }
     for_tile<Sample, Sample>(args, [&](const Sample* row, int x) {
       const Sample* const pixel = row + x * channels;
       if constexpr (std::is_same_v<Sample, float>) {
         return float_luma(One<float>{}, pixel[red], pixel[1], pixel[2 - red]);
       } else {
-        return integer_luma(One<int>{}, int{pixel[red]}, int{pixel[1]}, int{pixel[2 - red]});
+        return integer_luma(One<int>{}, int{pixel[red]}, int{pixel[1]}, int{pixel[2 - red]}, kTypeOf<Sample>);
       }
     });
   });
@@ -78,7 +80,8 @@ class PointSchedule final : public Schedule {
     const Point offset{job.out.rect.x - job.in.rect.x, job.out.rect.y - job.in.rect.y};
     const PointArguments<Operation> args{Source(job, in_, {}, 0), Target(job, out_), offset, operation_};
     launch_kernel<PointArguments<Operation>>(
-        point_kernel, {tiles_over(args.target.size(), kTile), dim3(kTile.width, kThreadRows), 0, how.stream, overlaps_},
+        point_kernel,
+        {tiles_over(args.target.size(), kTile), dim3(kTile.width, kThreadRows), 0, how.stream, overlaps_},
         args);
   }
 

@@ -9,7 +9,6 @@
 #include <string>
 
 #include "kernels/cuda/image.hpp"
-#include "kernels/cuda/tune.hpp"
 #include "kernels/plan.hpp"
 
 namespace halotile::kernels::cuda {
@@ -31,7 +30,7 @@ struct Gpu {
   }
   bool has_tensor_path() const { return code_version >= 80; }
   /// Graphs can capture such launches from CUDA 12.3 on.
-  bool overlaps_launches() const { return code_version >= 90 && CUDART_VERSION >= 12030 && tune("PDL", 1); }
+  bool overlaps_launches() const { return code_version >= 90 && CUDART_VERSION >= 12030; }
 };
 
 struct Launch {

@@ -57,7 +57,8 @@ struct Run {
   __device__ __forceinline__ void go_on(int done, Sum (&sums)[kCount], const Sum* line, int stride,
                                         Weights weights, int at) const {
 #pragma unroll 1
-    for (; done + kChunk <= taps; done += kChunk) slide<kChunk>(sums, line + done * stride, stride, weights, at + done);
+    for (; done + kChunk <= taps; done += kChunk)
+      slide<kChunk>(sums, line + done * stride, stride, weights, at + done);
     if (done < taps) slide<1>(sums, line + done * stride, stride, weights, at + done);
   }
 
@@ -75,10 +76,17 @@ __device__ __forceinline__ void add_to(Sum (&totals)[kCount], const Sum (&run)[k
   for (int i = 0; i < kCount; ++i) totals[i] += run[i];
 }
 
+template <class Sum>
+__device__ __forceinline__ void add_shared_run(Sum (&totals)[kGroup], const Sum* line, int stride, int taps) {
+  Sum run[kGroup];
+  shared_run(One<Sum>{}, taps, [&](int row) { return line[row * stride]; }, run);
+  add_to(totals, run);
+}
+
 /// Adds the runs of a whole line of taps.
 template <class Sum, int kCount, class Weights>
-__device__ __forceinline__ void add_line(Sum (&totals)[kCount], const Sum* line, int stride, Weights weights, int at,
-                                         int taps) {
+__device__ __forceinline__ void add_line(Sum (&totals)[kCount], const Sum* line, int stride, Weights weights,
+                                         int at, int taps) {
 #pragma unroll 1
   for (int done = 0; done < taps; done += kRun) {
     Sum run[kCount];

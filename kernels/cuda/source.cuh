@@ -25,9 +25,10 @@ __device__ __forceinline__ void move_by(Byte*& pointer, std::int64_t stride) {
 }
 
 /// Blocks load, compute and store in turn, which alone would leave memory idle part of the time. So each
-/// row of blocks asks the L2 cache for the rows that later blocks will load. Called by the block's first thread.
-__device__ __forceinline__ void prefetch_below([[maybe_unused]] const Source& source, [[maybe_unused]] int top,
-                                               [[maybe_unused]] int rows) {
+/// row of blocks asks the L2 cache for the rows that later blocks will load. Called by the block's first
+/// thread.
+__device__ __forceinline__ void prefetch_below([[maybe_unused]] const Source& source,
+                                               [[maybe_unused]] int top, [[maybe_unused]] int rows) {
 #if __CUDA_ARCH__ >= 900
   if (source.rows_ahead < rows) return;
   top = max(top + source.rows_ahead - source.rect.y, 0);
@@ -36,7 +37,8 @@ __device__ __forceinline__ void prefetch_below([[maybe_unused]] const Source& so
   for (int y = top + blockIdx.x; y < min(top + rows, source.rect.height); y += gridDim.x) {
     const int skip = -reinterpret_cast<std::uintptr_t>(source.line(y)) & 15;
     if (bytes - skip < 16) return;
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(source.line(y) + skip), "r"((bytes - skip) & ~15));
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(source.line(y) + skip),
+                 "r"((bytes - skip) & ~15));
   }
 #endif
 }

@@ -101,10 +101,12 @@ class TileLoad {
     constexpr int kSize = sizeof(Sample);
     const int left = area_.x - source_.rect.x;
     const std::byte* const origin = source_.data + left * kSize;
-    const int misalignment = textured() ? left : int(reinterpret_cast<std::uintptr_t>(origin)) | source_.pitch;
+    const int misalignment =
+        textured() ? left : int(reinterpret_cast<std::uintptr_t>(origin)) | source_.pitch;
     const bool aligned = misalignment % alignof(Vector<Sample, kCells>) == 0;
     const int margin = aligned || !kBytes ? 0 : 4;
-    Range inside{(max(margin - left, 0) + kCells - 1) & -kCells, (source_.rect.width - margin - left) & -kCells};
+    Range inside{(max(margin - left, 0) + kCells - 1) & -kCells,
+                 (source_.rect.width - margin - left) & -kCells};
     if (inside.end < inside.begin || (textured() && !(kBytes && aligned))) inside.end = inside.begin;
 
     const int vectors = area_.width / kCells;
@@ -147,7 +149,8 @@ class TileLoad {
         Cell* to = tile_ + first * pitch_ + x;
 #pragma unroll 1
         for (int y = first; y < area_.height; y += step, from += stride, to += step * pitch_) {
-          for (int i = 0; i < sizeof(Samples); i += 16) __pipeline_memcpy_async(to + i / sizeof(Cell), from + i, 16);
+          for (int i = 0; i < sizeof(Samples); i += 16)
+            __pipeline_memcpy_async(to + i / sizeof(Cell), from + i, 16);
         }
         return;
       }
@@ -162,7 +165,8 @@ class TileLoad {
     const Samples filled = words_of([&](int i) { return fill_at<Sample>(i); });
     const auto through_registers = [&](auto fetch) {
       in_batches<(sizeof(Samples) <= 8 ? 6 : 3)>(
-          first, area_.height, step, [&](int y) { return places_[y].outside() ? filled : fetch(places_[y].offset); },
+          first, area_.height, step,
+          [&](int y) { return places_[y].outside() ? filled : fetch(places_[y].offset); },
           [&](int y, const Samples& samples) {
             Cell* const to = tile_ + y * pitch_ + x;
             if constexpr (kBytes) {
@@ -177,11 +181,13 @@ class TileLoad {
     if constexpr (kBytes) {
       if (textured()) {
         const int texel = (area_.x - source_.rect.x + x) / 16;
-        return through_registers([&](std::int64_t row) { return as<Samples>(tex2D<uint4>(source_.texture, texel, int(row))); });
+        return through_registers(
+            [&](std::int64_t row) { return as<Samples>(tex2D<uint4>(source_.texture, texel, int(row))); });
       }
     }
     if (aligned) {
-      return through_registers([&](std::int64_t offset) { return *reinterpret_cast<const Samples*>(from + offset); });
+      return through_registers(
+          [&](std::int64_t offset) { return *reinterpret_cast<const Samples*>(from + offset); });
     }
     through_registers([&](std::int64_t offset) {
       if constexpr (kBytes) {
@@ -224,10 +230,12 @@ class TileLoad {
             [&](int y, Sample sample) { tile_[y * pitch_ + x] = static_cast<Cell>(sample); });
       };
       if (textured()) {
-        load(std::integral_constant<int, 2>(), [&](std::int64_t row) { return texel_at<Sample>(column, int(row)); });
+        load(std::integral_constant<int, 2>(),
+             [&](std::int64_t row) { return texel_at<Sample>(column, int(row)); });
       } else {
-        load(std::integral_constant<int, 6>(),
-             [&](std::int64_t offset) { return reinterpret_cast<const Sample*>(source_.data + offset)[column]; });
+        load(std::integral_constant<int, 6>(), [&](std::int64_t offset) {
+          return reinterpret_cast<const Sample*>(source_.data + offset)[column];
+        });
       }
     }
   }

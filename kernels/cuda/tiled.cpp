@@ -15,7 +15,7 @@ namespace halotile::kernels::cuda {
 namespace {
 
 /// Rows of input for a separable filter's tile: taller ones have less halo, shorter ones overlap better.
-int best_rows(int taps) { return tune("SR", taps <= 9 ? 64 : taps <= 33 ? 128 : 192); }
+int best_rows(int taps) { return taps <= 9 ? 64 : taps <= 33 ? 128 : 192; }
 
 struct Tiling {
   TiledLayout layout;
@@ -29,6 +29,7 @@ struct Demand {
   int channels = 1;
   bool two_terms = false;
   int room = 0;  ///< Sums that fit in shared memory.
+  bool whole_groups = false;
 };
 
 Tiling with_first_term(Tiling tiling, const Demand& demand) {
@@ -42,7 +43,7 @@ Tiling grid_tiling(const Demand& demand, int pitch) {
   const int loads = divide_up(demand.kernel.width, (pitch - kTileWidth - kMostLead) / demand.channels + 1);
   Tiling tiling;
   tiling.layout.columns_per_load = divide_up(demand.kernel.width, loads);
-  for (int rows = tune("GR", 32);; rows /= 2) {
+  for (int rows = 2 * kOutputs;; rows /= 2) {
     tiling.layout.tile = {kTileWidth, rows};
     tiling.threads = kTileWidth * rows / kOutputs;
     tiling.sums = (rows + std::min(demand.kernel.height, kRun) - 1) * pitch;
@@ -67,7 +68,8 @@ std::optional<Tiling> separable_tiling(const Demand& demand, int most_rows) {
   for (int rows = most_rows; rows - halo >= std::max(halo - 2, kOutputs); rows -= kOutputs) {
     // A few rows more would cost the pass down a whole round of outputs.
     const int extra = (rows - halo) % kOutputs;
-    layout.tile = {stretched / kStretch * kOutputs, rows - halo - (extra <= kOutputs / 4 ? extra : 0)};
+    layout.tile = {stretched / kStretch * kOutputs,
+                   rows - halo - (extra <= kOutputs / 4 || demand.whole_groups ? extra : 0)};
     layout.across_at = in_place ? 0 : rows * layout.pitch;
     tiling.sums = layout.across_at + (round_up(layout.tile.height, kOutputs) + halo) * layout.across_pitch;
     tiling = with_first_term(tiling, demand);
@@ -100,10 +102,13 @@ class Tiled final : public Schedule {
         out_(pass.out),
         filter_(std::get<Linear>(pass.operation)),
         gpu_(gpu),
-        weights_(std::as_bytes(std::span<const Sum>(packed_weights())), Coefficients::Place::constant_if_room) {
-    Demand demand{{}, in_.channels, filter_.terms.size() == 2, 0};
+        weights_(std::as_bytes(std::span<const Sum>(packed_weights())),
+                 Coefficients::Place::constant_if_room) {
+    Demand demand{{}, in_.channels, filter_.terms.size() == 2, 0, filter_.shares_rows};
     // Two blocks that take turns at loading beat one large one.
-    demand.room = std::max(gpu.shared_bytes / 2 - 2 * kStaticSharedBytes, std::min(gpu.tile_bytes(), 64 << 10)) / kSumBytes;
+    demand.room =
+        std::max(gpu.shared_bytes / 2 - 2 * kStaticSharedBytes, std::min(gpu.tile_bytes(), 64 << 10)) /
+        kSumBytes;
     for (const Term& term : filter_.terms) {
       demand.kernel = {std::max(demand.kernel.width, term.size.width),
                        std::max(demand.kernel.height, term.size.height)};
@@ -114,7 +119,8 @@ class Tiled final : public Schedule {
     }
     across_ = separable_tiling(demand, best_rows(demand.kernel.height));
     if (across_) {
-      short_ = separable_tiling(demand, std::min(round_up(2 * demand.kernel.height + kOutputs, 2 * kOutputs), best_rows(demand.kernel.height)));
+      short_ = separable_tiling(demand, std::min(round_up(2 * demand.kernel.height + kOutputs, 2 * kOutputs),
+                                                 best_rows(demand.kernel.height)));
       return;
     }
     across_ = separable_tiling({{demand.kernel.width, 1}, demand.channels, false, demand.room}, best_rows(1));
@@ -133,6 +139,13 @@ class Tiled final : public Schedule {
     if (across_ && down_) {
       for (int i = 0; i < args.term_count; ++i) args.terms[i] = run_across(job, how, i, args);
       args.reads_sums = true;
+    }
+    args.shares_rows = filter_.shares_rows;
+    if (args.shares_rows) {
+      args.rows_above = args.target.rect.y % kGroup;
+      args.target.data = args.target.line(-args.rows_above);
+      args.target.rect.y -= args.rows_above;
+      args.target.rect.height += args.rows_above;
     }
     if (down_) {
       const TiledTerm& first = args.terms[0];
@@ -178,6 +191,7 @@ class Tiled final : public Schedule {
       first_weight += static_cast<int>(term.weights.size());
     }
     args.global_weights = static_cast<const Sum*>(weights_.global());
+    args.dropped_bits = filter_.dropped_bits;
     args.scaling = Scaling<Sum>(filter_.finish);
     args.combine = filter_.combine;
     args.sharpening = filter_.sharpening;
@@ -208,8 +222,8 @@ class Tiled final : public Schedule {
   void run(bool separable, const Tiling& tiling, const Launch& how, TiledArguments<Sum>& args) const {
     args.layout = tiling.layout;
     launch_tiled(separable,
-                 {tiles_over(args.target.size(), tiling.layout.tile), dim3(tiling.threads), tiling.sums * kSumBytes, how.stream,
-gpu_.overlaps_launches()},
+                 {tiles_over(args.target.size(), tiling.layout.tile), dim3(tiling.threads),
+                  tiling.sums * kSumBytes, how.stream, gpu_.overlaps_launches()},
                  args);
   }
 

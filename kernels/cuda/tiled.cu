@@ -36,8 +36,8 @@ __device__ __forceinline__ Sum* shared_sums() {
 
 /// Loads `area`, and returns where in its row of the tile it begins.
 template <class Sum>
-__device__ __forceinline__ int load_tile(const TiledArguments<Sum>& args, const Source& source, const Rect& area,
-                                         int pitch, bool first) {
+__device__ __forceinline__ int load_tile(const TiledArguments<Sum>& args, const Source& source,
+                                         const Rect& area, int pitch, bool first) {
   const int lead = (area.x - source.rect.x) & kMostLead;
   const Rect padded{area.x - lead, area.y, (lead + area.width + kMostLead) & ~kMostLead, area.height};
   const TileLoad<Sum> load(source, padded, {lead, lead + area.width}, shared_sums<Sum>(), pitch, blockDim.x);
@@ -52,17 +52,17 @@ __device__ __forceinline__ int load_tile(const TiledArguments<Sum>& args, const 
 }
 
 template <class Sample>
-__device__ __forceinline__ void store_column(const Target& target, Point at, int count,
+__device__ __forceinline__ void store_column(const Target& target, Point at, unsigned wanted,
                                              const Sample (&samples)[kOutputs]) {
   std::byte* to = target.line(at.y) + at.x * int{sizeof(Sample)};
 #pragma unroll
   for (int i = 0; i < kOutputs; ++i, move_by(to, target.pitch)) {
-    if (i < count) *reinterpret_cast<Sample*>(to) = samples[i];
+    if (wanted >> i & 1) *reinterpret_cast<Sample*>(to) = samples[i];
   }
 }
 
 template <class Sample, class Sum>
-__device__ __forceinline__ void store_values(const TiledArguments<Sum>& args, Point at, int count,
+__device__ __forceinline__ void store_values(const TiledArguments<Sum>& args, Point at, unsigned wanted,
                                              const Sum (&values)[kOutputs]) {
   Sample samples[kOutputs];
 #pragma unroll
@@ -78,15 +78,16 @@ __device__ __forceinline__ void store_values(const TiledArguments<Sum>& args, Po
       const std::byte* from = args.original.line(top) + column * int{sizeof(Sample)};
 #pragma unroll
       for (int i = 0; i < kOutputs; ++i, move_by(from, args.original.pitch)) {
-        if (i < count) originals[i] = *reinterpret_cast<const Sample*>(from);
+        if (wanted >> i & 1) originals[i] = *reinterpret_cast<const Sample*>(from);
       }
     }
 #pragma unroll
     for (int i = 0; i < kOutputs; ++i) {
-      samples[i] = to_sample<Sample>(sharpened<One<float>, float>({}, originals[i], samples[i], args.sharpening));
+      samples[i] =
+          to_sample<Sample>(sharpened<One<float>, float>({}, originals[i], samples[i], args.sharpening));
     }
   }
-  store_column(args.target, at, count, samples);
+  store_column(args.target, at, wanted, samples);
 }
 
 /// Takes a term's sums for a `column` of the tile, from `row` down.
@@ -97,7 +98,8 @@ __device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, 
   const Point at{int(blockIdx.x * tile.width + column), int(blockIdx.y * tile.height + row)};
   const int count = min(tile.height - row, args.target.rect.height - at.y);
   if (at.x >= args.target.rect.width || count <= 0) return;
-  if (args.writes_sums) return store_column(args.target, at, count, sums);
+  const unsigned wanted = ((1U << min(count, kOutputs)) - 1) & ~0U << (at.y == 0 ? args.rows_above : 0);
+  if (args.writes_sums) return store_column(args.target, at, wanted, sums);
 
   if (args.term_count == 2) {
     Sum* const first = shared_sums<Sum>() + args.layout.first_term_at + row * kTileWidth + column;
@@ -117,7 +119,7 @@ __device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, 
     }
   }
   finish_all(sums, args.scaling);
-  with_sample(args.target.type, [&](auto sample) { store_values<decltype(sample)>(args, at, count, sums); });
+  with_sample(args.target.type, [&](auto sample) { store_values<decltype(sample)>(args, at, wanted, sums); });
 }
 
 /// The top left of what the block's tile needs from a term, in the image.
@@ -156,10 +158,15 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
       for (int left = 0; left < term.size.width; left += layout.columns_per_load) {
         const int columns = min(layout.columns_per_load, term.size.width - left);
         const Rect area{origin.x + left * channels, origin.y + top, kTileWidth + (columns - 1) * channels,
-                   rows_of_block(args) + run.taps - 1};
-        if (index == 0 || !args.one_tile) lead = load_tile(args, term.source, area, kPitch, index + top + left == 0);
+                        rows_of_block(args) + run.taps - 1};
+        if (index == 0 || !args.one_tile)
+          lead = load_tile(args, term.source, area, kPitch, index + top + left == 0);
         const Sum* line = shared_sums<Sum>() + row * kPitch + lead + x;
         int at = term.weights + left * term.size.height + top;
+        if (!std::is_same_v<Sum, int> && args.shares_rows && run.taps >= kGroup) {
+          add_shared_run(totals, line, kPitch, run.taps);
+          continue;
+        }
         run.with_head([&](auto head) {
 #pragma unroll 1
           for (int column = 0; column < columns; ++column, line += channels, at += term.size.height) {
@@ -175,10 +182,11 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
   }
 }
 
-/// Filters the tile's rows across, by all taps or by one run that it `adds`. A row belongs to one warp, which may so overwrite it.
+/// Filters the tile's rows across, by all taps or by one run that it `adds`. A row belongs to one warp, which
+/// may so overwrite it.
 template <class Sum, class Weights>
 __device__ __forceinline__ void run_across(const TiledLayout& layout, int channels, int rows, int lead,
-                                           Weights weights, int at, int taps, bool adds) {
+                                           Weights weights, int at, int taps, bool adds, int dropped_bits) {
   const int stretch = threadIdx.x % kStretches;
   const int part = channels > 2 ? 0 : stretch / channels;
   const int first = part * kStretch * channels + stretch - part * channels;
@@ -195,6 +203,12 @@ __device__ __forceinline__ void run_across(const TiledLayout& layout, int channe
     if (adds) {
 #pragma unroll
       for (int i = 0; i < kStretch; ++i) sums[i] += totals[i * channels];
+    }
+    if constexpr (std::is_same_v<Sum, double>) {
+      if (dropped_bits > 0) {
+#pragma unroll
+        for (Sum& sum : sums) sum = coarsened(One<double>{}, sum, dropped_bits);
+      }
     }
 #pragma unroll
     for (int i = 0; i < kStretch; ++i) totals[i * channels] = sums[i];
@@ -218,7 +232,8 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
       const int taps = min(layout.columns_per_load, term.size.width - left);
       const Rect area{origin.x + left * channels, origin.y, layout.tile.width + (taps - 1) * channels, rows};
       const int lead = load_tile(args, term.source, area, layout.pitch, index + left == 0);
-      run_across<Sum>(layout, channels, rows, lead, weights, term.weights + left, taps, left > 0);
+      run_across<Sum>(layout, channels, rows, lead, weights, term.weights + left, taps, left > 0,
+                      left + taps == term.size.width ? args.dropped_bits : 0);
     }
     __syncthreads();
 
@@ -229,13 +244,20 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
       const int row = group * kOutputs;
       if (!__any_sync(~0U, row < rows_of_block(args))) break;
       const int pitch = layout.across_pitch;
-      const Sum* const line = shared_sums<Sum>() + layout.across_at + (row < layout.tile.height ? row : 0) * pitch + x;
+      const Sum* const line =
+          shared_sums<Sum>() + layout.across_at + (row < layout.tile.height ? row : 0) * pitch + x;
       Sum totals[kOutputs] = {};
       if (args.writes_sums) {
 #pragma unroll
         for (int i = 0; i < kOutputs; ++i) totals[i] = line[i * pitch];
       } else {
-        add_line(totals, line, pitch, weights, term.weights + term.size.width, term.size.height);
+        int done = 0;
+        for (; !std::is_same_v<Sum, int> && args.shares_rows && term.size.height - done >= kGroup;
+             done += kRun) {
+          add_shared_run(totals, line + done * pitch, pitch, min(kRun, term.size.height - done));
+        }
+        add_line(totals, line + done * pitch, pitch, weights, term.weights + term.size.width + done,
+                 term.size.height - done);
       }
       emit(args, index, x, row, totals);
     }

@@ -8,7 +8,7 @@
 namespace halotile::kernels::cuda {
 
 /// Consecutive results down that a thread keeps in registers.
-inline constexpr int kOutputs = 16;
+inline constexpr int kOutputs = kGroup;
 inline constexpr int kMostTiledThreads = 512;
 /// In samples. A separable filter on three channels has narrower tiles.
 inline constexpr int kTileWidth = 64;
@@ -38,7 +38,7 @@ struct TiledLayout {
   int pitch = 0;             ///< Of a separable filter's input tile.
   int across_at = 0;         ///< Its results across; at 0 they replace their input.
   int across_pitch = 0;
-  int first_term_at = 0;     ///< The first term's sums, while the second is computed.
+  int first_term_at = 0;  ///< The first term's sums, while the second is computed.
 };
 
 template <class Sum>
@@ -50,6 +50,9 @@ struct TiledArguments {
   bool one_tile = false;                ///< Two grids read the same single tile.
   bool reads_sums = false;              ///< The terms' sources hold sums from an earlier launch.
   bool writes_sums = false;             ///< The target takes the sums across, as they are.
+  bool shares_rows = false;
+  int rows_above = 0;  ///< The target begins this far above the caller's, on the first row of a group.
+  int dropped_bits = 0;
   Scaling<Sum> scaling;
   Combine combine = Combine::none;
   Sharpening sharpening;

@@ -33,21 +33,33 @@ Linear sum_of(const Term& first, const Term& second, const Border& border) {
   return {.terms = {first, second}, .border = border, .combine = Combine::sum};
 }
 
-/// As fine as 16-bit weights, and sums that f64 holds exactly, allow.
-int finest_bits(const Taps& taps) { return std::min(21, std::ilogb(60000 / std::ranges::max(taps))); }
+/// As fine as signed 16-bit weights, and sums that f64 holds exactly, allow.
+int finest_bits(const Taps& taps) { return std::min(21, std::ilogb(32000 / std::ranges::max(taps))); }
+
+Linear fixed_point_blur(const Taps& across, const Taps& down, Size bits, const Border& border) {
+  return {
+      .terms = {separable_term(fixed_point_taps(across, bits.width), fixed_point_taps(down, bits.height))},
+      .border = border,
+      .finish = {.scale = std::ldexp(1, -bits.width - bits.height)}};
+}
 
 Linear blur(const Gaussian& step, Type type) {
   const Taps across = gaussian_taps(step.sigma, step.size.width, type);
   const Taps down = gaussian_taps(step.sigma_y > 0 ? step.sigma_y : step.sigma, step.size.height, type);
-  const auto fixed = [&](int across_bits, int down_bits, bool half_up) -> Linear {
-    return {.terms = {separable_term(fixed_point_taps(across, across_bits), fixed_point_taps(down, down_bits))},
-            .border = step.border,
-            .finish = {.scale = std::ldexp(1, -across_bits - down_bits), .half_up = half_up}};
-  };
   const bool as_opencv = std::max(across.size(), down.size()) <= kLongestFixedGaussian;
-  if (type == Type::u8) return as_opencv ? fixed(8, 8, true) : fixed(finest_bits(across), finest_bits(down), false);
-  if (type == Type::u16 && as_opencv) return fixed(16, 16, true);
-  return {.terms = {separable_term(across, down)}, .border = step.border};
+  if (as_opencv && (type == Type::u8 || type == Type::u16)) {
+    const int bits = 8 * size_of(type);
+    Linear filter = fixed_point_blur(across, down, {bits, bits}, step.border);
+    filter.finish.half_up = true;
+    return filter;
+  }
+  if (type != Type::u8) return {.terms = {separable_term(across, down)}, .border = step.border};
+
+  // The sums across keep 8 bits of fraction, which makes them 16-bit samples for the pass down.
+  const Size bits{finest_bits(across), finest_bits(down)};
+  Linear filter = fixed_point_blur(across, down, bits, step.border);
+  filter.dropped_bits = bits.width - 8;
+  return filter;
 }
 
 /// How often x and y are differentiated.

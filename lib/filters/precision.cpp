@@ -169,6 +169,9 @@ Linear as_floating(Linear filter, Type in, Type out) {
   factor_if_cheaper(filter);
   divide_by_multiplying(filter.finish);
   bring_near_one(filter);
+  const Term& first = filter.terms.front();
+  filter.shares_rows = filter.terms.size() == 1 && first.separable && first.size.height >= kernels::kGroup &&
+                       std::ranges::all_of(first.weights, [](double weight) { return weight == 1; });
   const double gain = gain_of(filter);
   double roundings = 3 * gain;  // Joining two terms, and the finish with its rounded scale.
   for (const Term& term : filter.terms) roundings += roundings_of(term);

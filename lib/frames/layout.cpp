@@ -76,7 +76,8 @@ bool may_overlap(const ConstView& a, const ConstView& b) {
 bool suits_kernels(const ConstView& view) {
   const auto bits =
       reinterpret_cast<std::uintptr_t>(view.data) | static_cast<std::uintptr_t>(view.row_stride);
-  return view.interleaved() && bits % size_of(view.shape.type) == 0 && std::abs(view.row_stride) <= kernels::kLargestPitch;
+  return view.interleaved() && bits % size_of(view.shape.type) == 0 &&
+         std::abs(view.row_stride) <= kernels::kLargestPitch;
 }
 
 std::ptrdiff_t aligned_pitch(const Shape& shape) { return (shape.row_bytes() + 63) / 64 * 64; }

@@ -39,7 +39,8 @@ GpuInfo describe(int index, const cudaDeviceProp& device) {
   info.memory_bytes = device.totalGlobalMem;
   info.shared_bytes = device.sharedMemPerBlockOptin;
   info.largest_texture = {device.maxTexture2D[0], device.maxTexture2D[1]};
-  info.tensor_cores = kernels::cuda::Gpu{index, kernels::cuda::code_version(info.compute_capability)}.has_tensor_path();
+  info.tensor_cores =
+      kernels::cuda::Gpu{index, kernels::cuda::code_version(info.compute_capability)}.has_tensor_path();
   info.managed_memory = unified_is_managed(index);
   return info;
 }
@@ -75,8 +76,9 @@ Devices find_gpus() {
     if (kernels::cuda::code_version(info.compute_capability) > 0) {
       found.gpus.push_back(info);
     } else {
-      found.why_no_gpu = fmt::format("{} (sm_{}) is older than this build's code; a default build needs sm_75.",
-                                     info.name, info.compute_capability);
+      found.why_no_gpu =
+          fmt::format("{} (sm_{}) is older than this build's code; a default build needs sm_75.", info.name,
+                      info.compute_capability);
     }
   }
   if (!found.gpus.empty()) found.why_no_gpu.clear();
@@ -88,7 +90,8 @@ const GpuInfo& usable_gpu(int index) {
   const std::vector<GpuInfo>& gpus = devices().gpus;
   const auto found = std::ranges::find(gpus, index, &GpuInfo::index);
   if (found == gpus.end()) {
-    throw DeviceUnavailable(fmt::format("no usable GPU has the number {}. Try cuda:{}.", index, gpus[0].index));
+    throw DeviceUnavailable(
+        fmt::format("no usable GPU has the number {}. Try cuda:{}.", index, gpus[0].index));
   }
   return *found;
 }

@@ -69,8 +69,10 @@ class GpuProgram final : public Program {
     const int texel_bytes = uploads ? texel_bytes_for(in) : 0;
     const Chain chain = texel_bytes > 0 ? Chain(passes(), in.shape, true, is_direct(out))
                                         : Chain(passes(), in, out, is_direct(in), is_direct(out));
-    const std::size_t for_first = texel_bytes > 0 ? from_host().scratch_bytes(in.shape.width, in.shape.height) : 0;
-    const Scratch scratch(chain.scratch_bytes() + std::max(for_first, pass_scratch_bytes(in.shape)), stream, resources.scratch);
+    const std::size_t for_first =
+        texel_bytes > 0 ? from_host().scratch_bytes(in.shape.width, in.shape.height) : 0;
+    const Scratch scratch(chain.scratch_bytes() + std::max(for_first, pass_scratch_bytes(in.shape)), stream,
+                          resources.scratch);
     std::optional<BorrowedTexture> array;
     if (texel_bytes > 0) array.emplace(in.shape, texel_bytes, stream);
 
@@ -99,7 +101,8 @@ class GpuProgram final : public Program {
   }
 
  private:
-  void queue(const ConstView& in, const View& out, const Chain& chain, const BorrowedTexture* array, std::byte* scratch, cudaStream_t stream) const {
+  void queue(const ConstView& in, const View& out, const Chain& chain, const BorrowedTexture* array,
+             std::byte* scratch, cudaStream_t stream) const {
     ConstView source = in;
     if (array != nullptr) {
       array->upload(in);

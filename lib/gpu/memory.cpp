@@ -17,7 +17,8 @@ Allocation allocate(std::size_t bytes, Memory memory) {
   resolve(Device::kCurrent, {}, {});
   if (memory == Memory::unified) return allocate_unified(bytes);
 
-  const std::string doing = fmt::format("allocating a {} frame of {} MiB", to_string(memory), (bytes >> 20) + 1);
+  const std::string doing =
+      fmt::format("allocating a {} frame of {} MiB", to_string(memory), (bytes >> 20) + 1);
   void* pixels = nullptr;
   if (memory == Memory::pinned) {
     check(cudaHostAlloc(&pixels, bytes, cudaHostAllocPortable), doing);

@@ -39,7 +39,9 @@ struct TexturedArray {
     cudaFreeArray(array);
   }
 
-  std::size_t bytes() const { return std::size_t{1} * key.texel_bytes * key.texels.width * key.texels.height; }
+  std::size_t bytes() const {
+    return std::size_t{1} * key.texel_bytes * key.texels.width * key.texels.height;
+  }
 
   void allocate() {
     constexpr const char* kDoing = "allocating a CUDA array";
@@ -142,8 +144,8 @@ BorrowedTexture::~BorrowedTexture() {
 }
 
 void BorrowedTexture::upload(const ConstView& view) const {
-  check(cudaMemcpy2DToArrayAsync(array_->array, 0, 0, view.data, pitch_for_copies(view), view.shape.row_bytes(),
-                                 view.shape.height, cudaMemcpyDefault, stream_),
+  check(cudaMemcpy2DToArrayAsync(array_->array, 0, 0, view.data, pitch_for_copies(view),
+                                 view.shape.row_bytes(), view.shape.height, cudaMemcpyDefault, stream_),
         "uploading a frame");
 }
 

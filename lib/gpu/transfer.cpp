@@ -19,8 +19,9 @@ kernels::cuda::Strided<Byte> strides_of(const BasicView<Byte>& view) {
 }  // namespace
 
 bool has_plain_rows(const ConstView& view) {
-  return view.interleaved() && (view.shape.height == 1 || (view.row_stride >= view.shape.row_bytes() &&
-                                                           view.row_stride < std::numeric_limits<int>::max()));
+  return view.interleaved() &&
+         (view.shape.height == 1 ||
+          (view.row_stride >= view.shape.row_bytes() && view.row_stride < std::numeric_limits<int>::max()));
 }
 
 std::size_t pitch_for_copies(const ConstView& view) {
@@ -30,8 +31,8 @@ std::size_t pitch_for_copies(const ConstView& view) {
 void transfer(const ConstView& from, const View& to, cudaStream_t stream) {
   const Shape& shape = from.shape;
   if (has_plain_rows(from) && has_plain_rows(to)) {
-    check(cudaMemcpy2DAsync(to.data, pitch_for_copies(to), from.data, pitch_for_copies(from), shape.row_bytes(),
-                            shape.height, cudaMemcpyDefault, stream),
+    check(cudaMemcpy2DAsync(to.data, pitch_for_copies(to), from.data, pitch_for_copies(from),
+                            shape.row_bytes(), shape.height, cudaMemcpyDefault, stream),
           "copying a frame");
   } else if (from.memory == Memory::device && to.memory == Memory::device) {
     kernels::cuda::repack(strides_of(from), strides_of(to), {shape.width, shape.height},

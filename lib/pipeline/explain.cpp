@@ -48,6 +48,8 @@ std::string arithmetic_of(const Linear& filter) {
   std::string text = filter.exact                                      ? "exact integer sums"
                      : filter.accumulator == kernels::Accumulator::f64 ? "f64 sums"
                                                                        : "f32 sums";
+  if (filter.dropped_bits > 0)
+    text += fmt::format(", {} bits dropped between the passes", filter.dropped_bits);
   if (finish.scale != 1 || finish.divisor != 1) {
     text += fmt::format(", divided by {:.10g}", finish.divisor / finish.scale);
   }

@@ -71,8 +71,7 @@ std::string in_words(Match match) {
     case Match::unsharp:
       return rounding + ", plus amount times the Gaussian's tolerance";
     case Match::luma:
-      return "exact for u8 and u16; 2 levels for s16, which OpenCV takes only as f32; 1e-5 x max|input| in "
-             "f32";
+      return "exact for u8 and u16; 1 level for s16; 1e-5 x max|input| in f32";
     case Match::rounded:
       break;
   }

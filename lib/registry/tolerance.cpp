@@ -17,7 +17,6 @@ using registry::Match;
 constexpr int kLargestExactBox = 127;
 constexpr int kSmallestDft = 50;             // From this many weights on, filter2D may multiply spectra.
 constexpr double kCoarseGaussianError = 16;  // OpenCV's fixed-point weights beyond 65 taps, on stripes.
-constexpr double kSignedLumaError = 2;       // Our 15-bit weights against OpenCV's floats.
 constexpr double kFloatError = 1e-5;
 constexpr double kWholeFloats = 0x1p24;  // OpenCV sums in f32, which holds every integer below this.
 
@@ -64,7 +63,7 @@ double tolerance(const Step& step, const Shape& input, double magnitude) {
   const double rounding = rounding_error(pass.out.type, largest);
   const auto of_gaussian = [&] {
     if (!is_unsigned(input.type)) return rounding;
-    return std::get<Linear>(pass.operation).exact ? 0 : kCoarseGaussianError;
+    return std::get<Linear>(pass.operation).finish.half_up ? 0 : kCoarseGaussianError;
   };
 
   switch (const Match match = registry::table()[step.index()].match) {
@@ -81,8 +80,7 @@ double tolerance(const Step& step, const Shape& input, double magnitude) {
     case Match::integer_grid:
       return is_exact(match, pass, largest) ? 0 : rounding;
     case Match::luma:
-      if (is_unsigned(input.type)) return 0;
-      return input.type == Type::s16 ? kSignedLumaError : rounding;
+      return is_unsigned(input.type) ? 0 : rounding;
     case Match::rounded:
       break;
   }

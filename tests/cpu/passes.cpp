@@ -80,9 +80,25 @@ Pass box(Dice& dice, Size size) {
   const double area = size.width * size.height;
   const bool fits_f32 = type == Type::f32 || area * (highest_of(type) + 1) < 1 << 24;
   const Finish finish = dice.one_in(2) ? Finish{.scale = 1 / area} : Finish{.divisor = area};
-  return pass_of(type, type,
-                 linear_of(term_of(dice, size, true, [] { return 1; }),
-                           fits_f32 ? Accumulator::f32 : Accumulator::f64, type != Type::f32, finish));
+  Linear linear = linear_of(term_of(dice, size, true, [] { return 1; }),
+                            fits_f32 ? Accumulator::f32 : Accumulator::f64, type != Type::f32, finish);
+  linear.shares_rows = type == Type::f32 && size.height >= kGroup;
+  return pass_of(type, type, linear);
+}
+
+Pass long_gaussian(Dice& dice, Size size) {
+  constexpr int kDropped = 7;
+  const int most = std::min(250, (1 << 14) / std::max(size.width, size.height));
+  const Term term = term_of(dice, size, true, [&] { return dice.between(0, most) * (1 << kDropped); });
+  Linear linear = linear_of(term, Accumulator::f64, true, {});
+  // Moving a little between two taps keeps their sum, and gives the sums bits to drop.
+  std::vector<double>& weights = linear.terms.front().weights;
+  weights.front() += 37;
+  weights[size.width - 1] -= 37;
+  const auto sum = [](std::span<const double> taps) { return std::reduce(taps.begin(), taps.end(), 1.0); };
+  linear.finish.scale = std::ldexp(1, -std::ilogb(sum(term.across()) * sum(term.down())) - 1);
+  linear.dropped_bits = kDropped;
+  return blur_of(dice, Type::u8, linear);
 }
 
 Pass fixed_point(Dice& dice, Size size) {
@@ -141,6 +157,7 @@ std::vector<Family> families() {
       {"separable", [](Dice& dice, Size size) { return float_sums(dice, size, true); }, {4095, 4095}},
       {"grid", [](Dice& dice, Size size) { return float_sums(dice, size, false); }, {255, 255}},
       {"gaussian", gaussian, {65, 65}},
+      {"long_gaussian", long_gaussian, {4095, 4095}},
       {"box", box, {4095, 4095}},
       {"fixed_point", fixed_point, {255, 255}},
       {"small_integers", small_integers, {7, 7}},

@@ -38,17 +38,40 @@ Sum total_of(std::span<const double> weights, Value value_at) {
   return total;
 }
 
+/// `phase` is the output's row within its group.
+template <class Sum, class Value>
+Sum shared_total_of(std::span<const double> ones, int phase, Value value_at) {
+  Sum total = 0;
+  for (int first = 0; first < std::ssize(ones); first += kRun) {
+    const int end = std::min(first + kRun, static_cast<int>(ones.size()));
+    if (end - first < kGroup) return total + run_of<Sum>(ones, first, value_at);
+    const int shared = first + kGroup - 1 - phase;
+    Sum upper = 0;
+    for (int tap = shared; tap < end - phase; ++tap) upper += value_at(tap);
+    for (int tap = shared - 1; tap >= first; --tap) upper += value_at(tap);
+    Sum lower = 0;
+    for (int tap = end - phase; tap < end; ++tap) lower += value_at(tap);
+    total += upper + lower;
+  }
+  return total;
+}
+
 template <class Sum>
-Sum sum_of(const Term& term, Border border, const Place& place) {
+Sum sum_of(const Linear& linear, const Term& term, const Place& place) {
+  const Border border = linear.border;
   const auto sample = [&](int column, int row) {
     const int x = folded(place.x + column - term.anchor.x, place.image.size.width, border.mode);
     const int y = folded(place.y + row - term.anchor.y, place.image.size.height, border.mode);
     return static_cast<Sum>(x < 0 || y < 0 ? border.value : place.image.at(x, y, place.channel));
   };
   if (term.separable) {
-    return total_of<Sum>(term.down(), [&](int row) {
-      return total_of<Sum>(term.across(), [&](int column) { return sample(column, row); });
-    });
+    const auto across = [&](int row) {
+      const Sum sum = total_of<Sum>(term.across(), [&](int column) { return sample(column, row); });
+      const Sum unit = std::ldexp(Sum{1}, linear.dropped_bits);
+      return linear.dropped_bits > 0 ? std::floor(sum / unit + Sum{0.5}) * unit : sum;
+    };
+    return linear.shares_rows ? shared_total_of<Sum>(term.down(), place.y % kGroup, across)
+                              : total_of<Sum>(term.down(), across);
   }
   Sum total = 0;
   const std::size_t height = term.size.height;
@@ -63,9 +86,9 @@ Sum sum_of(const Term& term, Border border, const Place& place) {
 
 template <class Sum>
 double linear_at(const Linear& linear, Type out, const Place& place) {
-  Sum sum = sum_of<Sum>(linear.terms[0], linear.border, place);
+  Sum sum = sum_of<Sum>(linear, linear.terms[0], place);
   if (linear.terms.size() == 2) {
-    const Sum other = sum_of<Sum>(linear.terms[1], linear.border, place);
+    const Sum other = sum_of<Sum>(linear, linear.terms[1], place);
     if (linear.combine == Combine::magnitude) {
       return stored(std::sqrt(std::fma(sum, sum, other * other)), out);
     }
@@ -88,6 +111,8 @@ double luma_at(const Luma& luma, Type type, const Place& place) {
   const float red = channel(luma.blue_first ? 2 : 0);
   const float blue = channel(luma.blue_first ? 0 : 2);
   if (type == Type::f32) return std::fma(red, 0.299F, std::fma(channel(1), 0.587F, blue * 0.114F));
+  if (type == Type::s16)
+    return std::floor((19595.0 * red + 38470.0 * channel(1) + 7471.0 * blue) / 65536 + 0.5);
   return std::floor((9798.0 * red + 19235.0 * channel(1) + 3735.0 * blue) / 32768 + 0.5);
 }
 

@@ -1,6 +1,3 @@
-if(NOT TARGET halotile_test_support)
-  add_subdirectory(../support ../support)
-endif()
 find_package(hwy REQUIRED)
 
 halotile_test(

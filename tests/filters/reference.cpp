@@ -337,8 +337,8 @@ class Reference {
     for (std::size_t i = 0; i < in_.size(); i += shape_.channels) {
       gray.push_back(colour ? luma(in_[i], in_[i + 1], in_[i + 2]) : in_[i]);
     }
-    Expected expected = colour && shape_.type == Type::f32 ? rounded({gray, magnitude({})}, shape_.type)
-                                                           : Expected{shape_, gray, gray};
+    Expected expected = colour && !has_fixed_luma() ? rounded({gray, magnitude({})}, shape_.type)
+                                                    : Expected{shape_, gray, gray};
     expected.shape.channels = 1;
     return expected;
   }
@@ -365,10 +365,12 @@ class Reference {
     return largest;
   }
 
+  bool has_fixed_luma() const { return shape_.type == Type::u8 || shape_.type == Type::u16; }
+
   double luma(double red, double green, double blue) const {
     if (order_ == ChannelOrder::bgr) std::swap(red, blue);
-    return shape_.type != Type::f32 ? std::floor((9798 * red + 19235 * green + 3735 * blue + 16384) / 32768)
-                                    : 0.299 * red + 0.587 * green + 0.114 * blue;
+    return has_fixed_luma() ? std::floor((9798 * red + 19235 * green + 3735 * blue + 16384) / 32768)
+                            : 0.299 * red + 0.587 * green + 0.114 * blue;
   }
 
   Sums grid(const Kernel& kernel, const Border& border, std::optional<Point> anchor = {}) const {

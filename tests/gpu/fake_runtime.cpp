@@ -17,7 +17,8 @@ namespace {
 cudaError_t allocate(void** pointer, std::size_t bytes, bool managed, const char* call) {
   FakeRuntime& fake = fake_runtime();
   if (fake.allocations_fail) return cudaErrorMemoryAllocation;
-  FakeRuntime::Block block{static_cast<char>('A' + fake.blocks.size()), managed, std::vector<std::byte>(bytes)};
+  FakeRuntime::Block block{static_cast<char>('A' + fake.blocks.size()), managed,
+                           std::vector<std::byte>(bytes)};
   fake.calls.push_back(fmt::format("{} {} {}", call, block.name, bytes));
   *pointer = block.bytes.data();
   fake.blocks.emplace(*pointer, std::move(block));
@@ -81,8 +82,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 }
 
 #if CUDART_VERSION >= 13000
-cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t count, cudaMemLocation location, unsigned int flags,
-                                 cudaStream_t stream) {
+cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t count, cudaMemLocation location,
+                                 unsigned int flags, cudaStream_t stream) {
   const bool to_host = location.type == cudaMemLocationTypeHost;
   if (flags != 0 || (!to_host && location.type != cudaMemLocationTypeDevice)) return cudaErrorInvalidValue;
   return test::prefetch(devPtr, count, to_host, location.id, stream);

@@ -25,7 +25,8 @@ class GpuSchedule : public OnGpu {
   /// With one multiprocessor, even small images take the largest tiles.
   static cuda::Gpu this_gpu(int multiprocessors = 1) {
     const GpuInfo& info = devices().gpus.front();
-    return {info.index, cuda::code_version(info.compute_capability), static_cast<int>(info.shared_bytes), multiprocessors};
+    return {info.index, cuda::code_version(info.compute_capability), static_cast<int>(info.shared_bytes),
+            multiprocessors};
   }
 
   /// Computes `area` of the result from the `window` of the image.
@@ -76,6 +77,7 @@ TEST_F(GpuSchedule, EveryKernelSizeOnWiderSamples) {
     const Border border = nth_border(taps);
     const Kernel line = dense_kernel({taps, 1});
     check_whole(Separable{.row = line.weights, .column = line.weights, .border = border}, shape);
+    check_whole(Box{{136 - taps, taps}, border}, {shape.width, shape.height, shape.channels, Type::f32});
     check_whole(Gaussian{0, {taps | 1, 3}, 0, border}, shape, {0, 4, true});
     check_whole(Correlate{.kernel = dense_kernel({1 + taps % 7, taps}), .border = border}, shape);
     check_whole(Correlate{.kernel = dense_kernel({taps, 1 + taps % 7}), .border = border}, shape);
@@ -87,6 +89,7 @@ std::vector<Step> every_kind_of_step(const Border& border) {
           Gaussian{.sigma = 9, .border = border},
           Gaussian{.sigma = 25, .border = border},
           Box{{63, 63}, border},
+          Box{{5, 150}, border},
           Correlate{.kernel = dense_kernel({7, 5}), .border = border},
           Correlate{.kernel = dense_kernel({70, 70}), .border = border},
           Unsharp{.sigma = 2, .border = border},
@@ -132,7 +135,8 @@ TEST_F(GpuSchedule, ComputesARectangleFromTheWindowThatItNeeds) {
 
 TEST_F(GpuSchedule, KeepsWithinTheLimitsOfSmallerCards) {
   const cuda::Gpu here = this_gpu();
-  for (const cuda::Gpu& smaller : {cuda::Gpu{here.index, 75, 64 << 10}, cuda::Gpu{here.index, 80, 99 << 10}}) {
+  for (const cuda::Gpu& smaller :
+       {cuda::Gpu{here.index, 75, 64 << 10}, cuda::Gpu{here.index, 80, 99 << 10}}) {
     if (smaller.code_version > here.code_version) continue;
     for (const Type type : kTypes) {
       for (const Step& step : every_kind_of_step({})) check_whole(step, {140, 130, 4, type}, {}, smaller);
@@ -141,7 +145,8 @@ TEST_F(GpuSchedule, KeepsWithinTheLimitsOfSmallerCards) {
 }
 
 TEST_F(GpuSchedule, LargeTheLongestSides) {
-  for (const Shape& shape : {Shape{1 << 20, 2, 4}, Shape{3, 1 << 20}, Shape{4100, 6000, 4, Type::u16}, Shape{2, 1 << 20, 1, Type::f32}}) {
+  for (const Shape& shape : {Shape{1 << 20, 2, 4}, Shape{3, 1 << 20}, Shape{4100, 6000, 4, Type::u16},
+                             Shape{2, 1 << 20, 1, Type::f32}}) {
     for (const Step& step : std::vector<Step>{Gaussian{}, Emboss{}, Gradient{}, Box{{3, 141}}, Convert{}}) {
       const Frame image = random_image(shape);
       const Pipeline pipeline{step};

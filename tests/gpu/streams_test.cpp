@@ -82,7 +82,9 @@ TEST_F(GpuStreams, PipelinesMayDieWhileTheirWorkIsQueued) {
   threads.reserve(kThreads);
   for (int thread = 0; thread < kThreads; ++thread) {
     threads.emplace_back([&, thread] {
-      const auto nth = [&](int i) { return Pipeline{Correlate{dense_kernel({31, 31}, thread * kPipelines + i)}}; };
+      const auto nth = [&](int i) {
+        return Pipeline{Correlate{dense_kernel({31, 31}, thread * kPipelines + i)}};
+      };
       const OwnStream stream = make_stream();
       const Frame in = Frame::copy_of(image, thread % 2 == 0 ? Memory::device : Memory::pinned);
       std::vector<Frame> results(kPipelines);
@@ -124,7 +126,8 @@ TEST_F(GpuStreams, AWarmRunReturnsWithoutWaiting) {
   } gate;
   const auto hold = [](void* data) {
     auto& closed = *static_cast<Gate*>(data);
-    closed.timed_out = closed.open.get_future().wait_for(std::chrono::seconds(10)) != std::future_status::ready;
+    closed.timed_out =
+        closed.open.get_future().wait_for(std::chrono::seconds(10)) != std::future_status::ready;
   };
   ASSERT_EQ(cudaLaunchHostFunc(stream.get(), hold, &gate), cudaSuccess);
   steps.run(in, out, stream.get());

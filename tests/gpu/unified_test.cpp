@@ -71,10 +71,10 @@ TEST_F(Unified, GoesToTheCardAndBackInStreamOrder) {
   const Allocation in = gpu::allocate_unified(100);
   const Allocation out = gpu::allocate_unified(200);
   migrate(bytes_of(in, 100), bytes_of(out, 200), true);
-  EXPECT_THAT(fake_.calls,
-              ElementsAre("prefetch A 100 to gpu 3 on the stream", "prefetch B 200 to gpu 3 on the stream",
-                          "kernels", "prefetch A 100 to host on the stream",
-                          "prefetch B 200 to host on the stream"));
+  EXPECT_THAT(
+      fake_.calls,
+      ElementsAre("prefetch A 100 to gpu 3 on the stream", "prefetch B 200 to gpu 3 on the stream", "kernels",
+                  "prefetch A 100 to host on the stream", "prefetch B 200 to host on the stream"));
 }
 
 TEST_F(Unified, MovesOnceWhenFilteredInPlace) {

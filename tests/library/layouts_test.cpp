@@ -78,13 +78,14 @@ class Layouts : public OnDevice {
 TEST_P(Layouts, EveryInputLayoutFeedsEveryOutputLayout) {
   const Pipeline& pipeline = pipelines_[1];
   const Frame wanted = expected(pipeline);
-  const auto check = [&](const Arrangement& from, Memory from_memory, const Arrangement& to, Memory to_memory) {
+  const auto check = [&](const Arrangement& from, Memory from_memory, const Arrangement& to,
+                         Memory to_memory) {
     const Arranged in(image_.shape(), from, from_memory);
     const Arranged out(image_.shape(), to, to_memory);
     copy(image_, in.view);
     run(pipeline, in.view, out.view);
-    EXPECT_TRUE(same_bytes(out.view, wanted)) << fmt::format("{} {} to {} {}", from.name, to_string(from_memory),
-                                                             to.name, to_string(to_memory));
+    EXPECT_TRUE(same_bytes(out.view, wanted))
+        << fmt::format("{} {} to {} {}", from.name, to_string(from_memory), to.name, to_string(to_memory));
   };
   for (const Memory memory : memories()) {
     for (const Arrangement& from : kArrangements) {

@@ -43,14 +43,16 @@ TEST(Pipeline, RefusesBadViewsAndLeavesTheOutputAlone) {
   const Pipeline edges{Sobel{}};
   const Frame image = random_image({8, 8});
   Frame out = flat_image({8, 8}, 7);
-  EXPECT_THAT([&] { edges.run(image, out); },
-              ThrowsMessage<InvalidArgument>(HasSubstr("the output is 8x8 u8c1, but the result is 8x8 s16c1")));
+  EXPECT_THAT(
+      [&] { edges.run(image, out); },
+      ThrowsMessage<InvalidArgument>(HasSubstr("the output is 8x8 u8c1, but the result is 8x8 s16c1")));
   EXPECT_THROW(edges(ConstView{}), InvalidArgument);
   EXPECT_THROW(edges(image, {.threads = -1}), InvalidArgument);
 
   View folded = out;
   folded.row_stride = 4;
-  EXPECT_THAT([&] { Pipeline{Box{}}.run(image, folded); }, ThrowsMessage<InvalidArgument>(HasSubstr("overlap")));
+  EXPECT_THAT([&] { Pipeline{Box{}}.run(image, folded); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("overlap")));
   EXPECT_TRUE(same_bytes(out, flat_image({8, 8}, 7)));
 }
 
@@ -85,8 +87,8 @@ TEST(Device, ParsesWhatItPrints) {
 using Running = OnDevice;
 
 TEST_P(Running, AChainEqualsItsStepsOneByOne) {
-  const std::vector<Step> steps{Unsharp{},  Gray{}, Gaussian{.sigma = 1.4}, Gradient{}, Convert{Type::u16, 40},
-                                Box{{3, 9}}};
+  const std::vector<Step> steps{
+      Unsharp{}, Gray{}, Gaussian{.sigma = 1.4}, Gradient{}, Convert{Type::u16, 40}, Box{{3, 9}}};
   const Frame image = random_image({131, 77, 3});
   Frame expected = Frame::copy_of(image);
   for (const Step& step : steps) expected = Pipeline{step}(expected, {.device = Device::cpu()});
@@ -110,7 +112,8 @@ TEST_P(Running, ThreadsShareOnePipelineFromItsFirstRun) {
     threads.emplace_back([&, i, on = device()] {
       const Frame image = random_image({90 + i, 60, 1 + i / 4, kTypes[i % 4]}, i);
       const Frame expected = make()(image, {.device = Device::cpu()});
-      for (int round = 0; round < 20; ++round) EXPECT_TRUE(same_bytes(shared(image, {.device = on}), expected));
+      for (int round = 0; round < 20; ++round)
+        EXPECT_TRUE(same_bytes(shared(image, {.device = on}), expected));
     });
   }
 }

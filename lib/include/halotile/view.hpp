@@ -67,7 +67,8 @@ struct BasicView {
 
   /// A View converts to a ConstView.
   template <class Other>
-  BasicView(const BasicView<Other>& other) requires std::is_convertible_v<Other*, Byte*>
+  BasicView(const BasicView<Other>& other)
+    requires std::is_convertible_v<Other*, Byte*>
       : data(other.data),
         shape(other.shape),
         row_stride(other.row_stride),
