@@ -21,6 +21,12 @@ HALOTILE_MATH V finished(D d, V sum, const Scaling<std::int32_t>& how) {
   return ShiftRightSame(Sub(biased, minus_odd), how.shift);
 }
 
+/// Four terms, `apart` places from each other; see kGroup.
+template <class Term>
+HALOTILE_MATH auto tree(Term term, int first, int apart) {
+  return Add(Add(term(first), term(first + apart)), Add(term(first + 2 * apart), term(first + 3 * apart)));
+}
+
 /// One run down for a whole group of outputs; see kGroup. `row(i)` gives r[i].
 template <class D, class V, class Row>
 HALOTILE_MATH void shared_run(D d, int taps, Row row, V (&sums)[kGroup]) {

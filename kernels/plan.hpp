@@ -45,11 +45,13 @@ struct Term {
 //   grid:      one total; for each kRun rows from the top, a run down each column from the left
 inline constexpr int kRun = 64;
 
-// Under Linear::shares_rows, the outputs in rows 16 g to 16 g + 15 of the image share most of each run down
-// that has n >= 16 taps. With r[0] to r[n + 14] the rows under the group, output i adds two chains, each
-// summed from left to right:
-//   (r[15] + r[16] + ... + r[n - 1] + r[14] + r[13] + ... + r[i]) + (r[n] + ... + r[n + i - 1])
-// Nothing is subtracted, so no error builds up and a NaN stays in its window.
+// Under Linear::shares_sums, neighbouring outputs share parts of their runs. Nothing is subtracted, so no
+// error builds up and a NaN stays in its window.
+//   across: a run adds as many trees of 16 taps as fit, then trees of 4, then single taps.
+//           A tree is (a + b) + (c + d), of four taps or of four trees of 4.
+//   down:   the outputs in rows 16 g to 16 g + 15 of the image are a group. For a run of n >= 16 taps, with
+//           r[0] to r[n + 14] the rows under the group, output i adds two chains, each summed left to right:
+//           (r[15] + r[16] + ... + r[n - 1] + r[14] + r[13] + ... + r[i]) + (r[n] + ... + r[n + i - 1])
 inline constexpr int kGroup = 16;
 
 enum class Accumulator : std::uint8_t { i32, f32, f64 };
@@ -87,7 +89,7 @@ struct Linear {
   /// down. Only for one exact separable term on u8 in f64, whose taps across fit i16 and sum to such a
   /// multiple, below 2^23.
   int dropped_bits = 0;
-  bool shares_rows = false;  ///< Only for one separable term whose weights are all 1; see kGroup.
+  bool shares_sums = false;  ///< Only for one separable term whose weights are all 1; see kGroup.
   Finish finish = {};
   Combine combine = Combine::none;
   Sharpening sharpening = {};

@@ -11,6 +11,7 @@
 
 #include "kernels/cpu/finish-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
+#include "kernels/cpu/shared_sums-inl.hpp"
 #include "kernels/cpu/terms-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -34,13 +35,15 @@ class GeneralSchedule final : public LinearSchedule {
  private:
   static Costs costs_of(const Linear& linear) {
     const Term& term = linear.terms.front();
-    const auto taps = static_cast<double>(term.weights.size() * linear.terms.size());
+    const double taps =
+        static_cast<double>(term.weights.size() * linear.terms.size()) / (linear.shares_sums ? 4 : 1);
     // A halo is only read again, except that a separable term also sums its rows across.
-    return {
-        .widest_samples = widest_ring(term.size.height * static_cast<int>(linear.terms.size()), sizeof(Sum)),
-        .repeated = {0, term.separable ? term.size.height / 2 + 1 : 1},
-        .sweeps = static_cast<int>(linear.terms.size()) * (term.separable ? 2 : 1),
-        .sample_cycles = 0.5 + taps / (2 * kLanes<ScalableTag<Sum>>)};
+    return {.widest_samples = widest_ring(term.size.height * static_cast<int>(linear.terms.size()) +
+                                              (linear.shares_sums ? 3 * kGroup : 0),
+                                          sizeof(Sum)),
+            .repeated = {0, term.separable ? term.size.height / 2 + 1 : 1},
+            .sweeps = static_cast<int>(linear.terms.size()) * (term.separable && !linear.shares_sums ? 2 : 1),
+            .sample_cycles = 0.5 + taps / (2 * kLanes<ScalableTag<Sum>>)};
   }
 
   void run_tile(Tile& tile) const override {
@@ -69,7 +72,7 @@ template <class Sum>
 std::unique_ptr<const Schedule> schedule_in(const Pass& pass) {
   const auto& linear = std::get<Linear>(pass.operation);
   if constexpr (std::is_floating_point_v<Sum>) {
-    if (linear.shares_rows) return std::make_unique<GeneralSchedule<SharedRows<Sum>>>(pass);
+    if (linear.shares_sums) return std::make_unique<GeneralSchedule<SharedSums<Sum>>>(pass);
   }
   if constexpr (std::is_same_v<Sum, double>) {
     if (linear.dropped_bits > 0)

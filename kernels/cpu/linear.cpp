@@ -12,7 +12,7 @@ int widest_ring(int rows, int lane_bytes) {
 bool Tile::next_band() {
   top_ += kBand;
   const Term& term = std::get<Linear>(pass_.operation).terms.front();
-  const Rect next{rect_.x - term.anchor.x, top_ + kBand + term.size.height - 1 - term.anchor.y,
+  const Rect next{rect_.x - term.anchor.x, top_ + kBand + rows_ahead_ + term.size.height - 1 - term.anchor.y,
                   rect_.width + term.size.width - 1, kBand};
   next_in_ = {job_.in, pass_.in, next, sweeps_};
   next_out_ = {{job_.out.data, job_.out.pitch, job_.out.rect},

@@ -43,6 +43,9 @@ class Tile {
     return rows;
   }
 
+  /// Tells the prefetching that rows are read this long before their band.
+  void read_ahead(int rows) { rows_ahead_ = rows; }
+
   /// The main loops call this as they go, to bring in what the next band reads and writes.
   void prefetch(std::ptrdiff_t samples) {
     next_in_.advance(samples);
@@ -64,6 +67,7 @@ class Tile {
   Rect rect_;
   int top_;
   int sweeps_;
+  int rows_ahead_ = 0;
   void* spare_row_ = nullptr;
   Lookahead next_in_;
   Lookahead next_out_;

@@ -76,6 +76,35 @@ __device__ __forceinline__ void add_to(Sum (&totals)[kCount], const Sum (&run)[k
   for (int i = 0; i < kCount; ++i) totals[i] += run[i];
 }
 
+/// Adds a tree of kTaps samples to each sum. Unrolled, neighbouring trees have most additions in common.
+template <int kTaps, class Sum, int kCount>
+__device__ __forceinline__ void add_trees(Sum (&sums)[kCount], const Sum* line, int stride) {
+  const auto sample = [&](int at) { return line[at * stride]; };
+  const auto four = [&](int at) { return tree(sample, at, 1); };
+#pragma unroll
+  for (int i = 0; i < kCount; ++i)
+    sums[i] += kTaps == 16 ? tree(four, i, 4) : kTaps == 4 ? four(i) : sample(i);
+}
+
+/// A line of ones across, under Linear::shares_sums.
+template <class Sum, int kCount>
+__device__ __forceinline__ void add_line_of_trees(Sum (&totals)[kCount], const Sum* line, int stride,
+                                                  int taps) {
+#pragma unroll 1
+  for (int done = 0; done < taps;) {
+    const int end = min(done + kRun, taps);
+    Sum run[kCount] = {};
+    const auto add_all = [&](auto size) {
+#pragma unroll 1
+      for (; done + size <= end; done += size) add_trees<size>(run, line + done * stride, stride);
+    };
+    add_all(std::integral_constant<int, 16>());
+    add_all(std::integral_constant<int, 4>());
+    add_all(std::integral_constant<int, 1>());
+    add_to(totals, run);
+  }
+}
+
 template <class Sum>
 __device__ __forceinline__ void add_shared_run(Sum (&totals)[kGroup], const Sum* line, int stride, int taps) {
   Sum run[kGroup];

@@ -82,14 +82,18 @@ std::optional<Tiling> separable_tiling(const Demand& demand, int most_rows) {
 
 /// The result of a line of taps on a flat image, summed in the kernels' order.
 template <class Sum>
-Sum flat_result(std::span<const double> taps, Sum value) {
+Sum flat_result(std::span<const double> taps, Sum value, bool in_trees) {
   Sum total = 0;
-  Sum run = 0;
-  for (std::size_t i = 0; i < taps.size(); ++i) {
-    run = static_cast<Sum>(std::fma(static_cast<Sum>(taps[i]), value, run));
-    if ((i + 1) % kRun != 0 && i + 1 != taps.size()) continue;
+  for (std::size_t done = 0; done < taps.size();) {
+    const std::size_t end = std::min(done + kRun, taps.size());
+    Sum run = 0;
+    while (done < end) {
+      // A tree of equal values is an exact multiple.
+      const int count = !in_trees || end - done < 4 ? 1 : end - done < 16 ? 4 : 16;
+      run = static_cast<Sum>(std::fma(static_cast<Sum>(count * taps[done]), value, run));
+      done += count;
+    }
     total += run;
-    run = 0;
   }
   return total;
 }
@@ -104,7 +108,7 @@ class Tiled final : public Schedule {
         gpu_(gpu),
         weights_(std::as_bytes(std::span<const Sum>(packed_weights())),
                  Coefficients::Place::constant_if_room) {
-    Demand demand{{}, in_.channels, filter_.terms.size() == 2, 0, filter_.shares_rows};
+    Demand demand{{}, in_.channels, filter_.terms.size() == 2, 0, filter_.shares_sums};
     // Two blocks that take turns at loading beat one large one.
     demand.room =
         std::max(gpu.shared_bytes / 2 - 2 * kStaticSharedBytes, std::min(gpu.tile_bytes(), 64 << 10)) /
@@ -140,8 +144,7 @@ class Tiled final : public Schedule {
       for (int i = 0; i < args.term_count; ++i) args.terms[i] = run_across(job, how, i, args);
       args.reads_sums = true;
     }
-    args.shares_rows = filter_.shares_rows;
-    if (args.shares_rows) {
+    if (args.shares_sums) {
       args.rows_above = args.target.rect.y % kGroup;
       args.target.data = args.target.line(-args.rows_above);
       args.target.rect.y -= args.rows_above;
@@ -191,6 +194,7 @@ class Tiled final : public Schedule {
       first_weight += static_cast<int>(term.weights.size());
     }
     args.global_weights = static_cast<const Sum*>(weights_.global());
+    args.shares_sums = filter_.shares_sums;
     args.dropped_bits = filter_.dropped_bits;
     args.scaling = Scaling<Sum>(filter_.finish);
     args.combine = filter_.combine;
@@ -212,7 +216,8 @@ class Tiled final : public Schedule {
     if (across_) run(true, *across_, how, args);
 
     Border border = filter_.border;
-    border.value = flat_result(filter_.terms[index].across(), static_cast<Sum>(border.value));
+    border.value =
+        flat_result(filter_.terms[index].across(), static_cast<Sum>(border.value), filter_.shares_sums);
     return {Source({{sums, pitch, rect}, {}, job.image}, {Type::f32, in_.channels}, border, 0),
             {1, whole.size.height},
             {0, whole.anchor.y},

@@ -163,7 +163,7 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
           lead = load_tile(args, term.source, area, kPitch, index + top + left == 0);
         const Sum* line = shared_sums<Sum>() + row * kPitch + lead + x;
         int at = term.weights + left * term.size.height + top;
-        if (!std::is_same_v<Sum, int> && args.shares_rows && run.taps >= kGroup) {
+        if (!std::is_same_v<Sum, int> && args.shares_sums && run.taps >= kGroup) {
           add_shared_run(totals, line, kPitch, run.taps);
           continue;
         }
@@ -185,8 +185,9 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
 /// Filters the tile's rows across, by all taps or by one run that it `adds`. A row belongs to one warp, which
 /// may so overwrite it.
 template <class Sum, class Weights>
-__device__ __forceinline__ void run_across(const TiledLayout& layout, int channels, int rows, int lead,
+__device__ __forceinline__ void run_across(const TiledArguments<Sum>& args, int channels, int rows, int lead,
                                            Weights weights, int at, int taps, bool adds, int dropped_bits) {
+  const TiledLayout& layout = args.layout;
   const int stretch = threadIdx.x % kStretches;
   const int part = channels > 2 ? 0 : stretch / channels;
   const int first = part * kStretch * channels + stretch - part * channels;
@@ -196,7 +197,11 @@ __device__ __forceinline__ void run_across(const TiledLayout& layout, int channe
     if (!__any_sync(~0U, row < rows)) break;
     const Sum* const line = shared_sums<Sum>() + min(row, rows - 1) * layout.pitch + lead + first;
     Sum sums[kStretch] = {};
-    add_line(sums, line, channels, weights, at, taps);
+    if (!std::is_same_v<Sum, int> && args.shares_sums) {
+      add_line_of_trees(sums, line, channels, taps);
+    } else {
+      add_line(sums, line, channels, weights, at, taps);
+    }
     __syncwarp();
     if (row >= rows || (channels == 3 && stretch == 3)) continue;
     Sum* const totals = shared_sums<Sum>() + layout.across_at + row * layout.across_pitch + first;
@@ -232,8 +237,8 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
       const int taps = min(layout.columns_per_load, term.size.width - left);
       const Rect area{origin.x + left * channels, origin.y, layout.tile.width + (taps - 1) * channels, rows};
       const int lead = load_tile(args, term.source, area, layout.pitch, index + left == 0);
-      run_across<Sum>(layout, channels, rows, lead, weights, term.weights + left, taps, left > 0,
-                      left + taps == term.size.width ? args.dropped_bits : 0);
+      run_across(args, channels, rows, lead, weights, term.weights + left, taps, left > 0,
+                 left + taps == term.size.width ? args.dropped_bits : 0);
     }
     __syncthreads();
 
@@ -252,7 +257,7 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
         for (int i = 0; i < kOutputs; ++i) totals[i] = line[i * pitch];
       } else {
         int done = 0;
-        for (; !std::is_same_v<Sum, int> && args.shares_rows && term.size.height - done >= kGroup;
+        for (; !std::is_same_v<Sum, int> && args.shares_sums && term.size.height - done >= kGroup;
              done += kRun) {
           add_shared_run(totals, line + done * pitch, pitch, min(kRun, term.size.height - done));
         }

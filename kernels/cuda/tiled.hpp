@@ -50,7 +50,7 @@ struct TiledArguments {
   bool one_tile = false;                ///< Two grids read the same single tile.
   bool reads_sums = false;              ///< The terms' sources hold sums from an earlier launch.
   bool writes_sums = false;             ///< The target takes the sums across, as they are.
-  bool shares_rows = false;
+  bool shares_sums = false;
   int rows_above = 0;  ///< The target begins this far above the caller's, on the first row of a group.
   int dropped_bits = 0;
   Scaling<Sum> scaling;

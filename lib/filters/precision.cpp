@@ -170,7 +170,8 @@ Linear as_floating(Linear filter, Type in, Type out) {
   divide_by_multiplying(filter.finish);
   bring_near_one(filter);
   const Term& first = filter.terms.front();
-  filter.shares_rows = filter.terms.size() == 1 && first.separable && first.size.height >= kernels::kGroup &&
+  filter.shares_sums = filter.terms.size() == 1 && first.separable &&
+                       std::max(first.size.width, first.size.height) >= kernels::kGroup &&
                        std::ranges::all_of(first.weights, [](double weight) { return weight == 1; });
   const double gain = gain_of(filter);
   double roundings = 3 * gain;  // Joining two terms, and the finish with its rounded scale.

@@ -82,7 +82,7 @@ Pass box(Dice& dice, Size size) {
   const Finish finish = dice.one_in(2) ? Finish{.scale = 1 / area} : Finish{.divisor = area};
   Linear linear = linear_of(term_of(dice, size, true, [] { return 1; }),
                             fits_f32 ? Accumulator::f32 : Accumulator::f64, type != Type::f32, finish);
-  linear.shares_rows = type == Type::f32 && size.height >= kGroup;
+  linear.shares_sums = type == Type::f32 && std::max(size.width, size.height) >= kGroup;
   return pass_of(type, type, linear);
 }
 

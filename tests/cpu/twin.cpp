@@ -38,6 +38,27 @@ Sum total_of(std::span<const double> weights, Value value_at) {
   return total;
 }
 
+template <class Sum, class Value>
+Sum tree_of(int first, int taps, Value value_at) {
+  if (taps == 1) return value_at(first);
+  return tree_of<Sum>(first, taps / 2, value_at) + tree_of<Sum>(first + taps / 2, taps / 2, value_at);
+}
+
+template <class Sum, class Value>
+Sum total_of_trees(int taps, Value value_at) {
+  Sum total = 0;
+  for (int first = 0; first < taps; first += kRun) {
+    Sum run = 0;
+    int tap = first;
+    for (const int size : {16, 4, 1}) {
+      for (; tap + size <= std::min(first + kRun, taps); tap += size)
+        run += tree_of<Sum>(tap, size, value_at);
+    }
+    total += run;
+  }
+  return total;
+}
+
 /// `phase` is the output's row within its group.
 template <class Sum, class Value>
 Sum shared_total_of(std::span<const double> ones, int phase, Value value_at) {
@@ -66,11 +87,13 @@ Sum sum_of(const Linear& linear, const Term& term, const Place& place) {
   };
   if (term.separable) {
     const auto across = [&](int row) {
-      const Sum sum = total_of<Sum>(term.across(), [&](int column) { return sample(column, row); });
+      const auto in_row = [&](int column) { return sample(column, row); };
+      const Sum sum = linear.shares_sums ? total_of_trees<Sum>(term.size.width, in_row)
+                                         : total_of<Sum>(term.across(), in_row);
       const Sum unit = std::ldexp(Sum{1}, linear.dropped_bits);
       return linear.dropped_bits > 0 ? std::floor(sum / unit + Sum{0.5}) * unit : sum;
     };
-    return linear.shares_rows ? shared_total_of<Sum>(term.down(), place.y % kGroup, across)
+    return linear.shares_sums ? shared_total_of<Sum>(term.down(), place.y % kGroup, across)
                               : total_of<Sum>(term.down(), across);
   }
   Sum total = 0;
