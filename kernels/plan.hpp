@@ -63,6 +63,8 @@ struct Finish {
   double divisor = 1;
   double offset = 0;
   bool half_up = false;  ///< Ties round up, as in OpenCV's fixed-point Gaussian, rather than to even.
+
+  friend bool operator==(const Finish&, const Finish&) = default;
 };
 
 enum class Combine : std::uint8_t {

@@ -28,15 +28,13 @@ constexpr int chunks_down(int taps) { return divide_up(kChunk + taps - 1, kChunk
 const Linear* banded_candidate(const Pass& pass, const Gpu& gpu);
 
 class BandedSchedule : public Schedule {
- public:
-  /// Rows are copied into an array in whole texels.
-  int texel_bytes(int width) const override { return width * in_.channels % 16 == 0 ? 16 : 0; }
-
  protected:
   BandedSchedule(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands);
 
   /// Completes arguments whose `tile` is set; the geometry lacks only its shared memory.
   Geometry bind(BandedArguments& args, const Job& job, const Launch& how) const;
+
+  int channels() const { return in_.channels; }
 
   /// Whether tiles of that size would leave multiprocessors idle.
   bool too_few(const Job& job, Size tile) const;

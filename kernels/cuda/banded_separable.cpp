@@ -52,6 +52,9 @@ class BandedSeparable final : public BandedSchedule {
                   std::size_t span, const SeparableArguments& args)
       : BandedSchedule(pass, finish, gpu, bands), span_(span), args_(args) {}
 
+  /// Rows are copied into an array in whole texels.
+  int texel_bytes(int width) const override { return width * channels() % 16 == 0 ? 16 : 0; }
+
   void launch(const Job& job, const Launch& how) const override {
     SeparableArguments args = args_;
     while (args.tile.height > kChunk && too_few(job, args.tile)) args.tile.height -= kChunk;

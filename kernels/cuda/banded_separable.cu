@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(kBandedThreads, kDown == 2   ? 4
   uint2 down[kDown];
   load_band(across, args.bands + threadIdx.x % 32);
   load_band(down, args.bands + band_vectors(kAcross) + threadIdx.x % 32);
-  load_bytes(args, tile, kHalo, kWidth + 2 * kHalo, input);
+  load_bytes<kDown == 2 ? 6 : 9>(args, tile, kHalo, kWidth + 2 * kHalo, input);
 
   const int lane = threadIdx.x % 32;
   const int warp = threadIdx.x / 32;

@@ -18,14 +18,15 @@ __device__ __forceinline__ Rect own_tile(const BandedArguments& args) {
 
 /// Loads what `own` needs into a tile `columns` wide, which begins `halo` columns to its left. The rest of
 /// the tile may hold anything, since it only meets weights of zero.
+template <int kTexelBatch = 1>
 __device__ __forceinline__ void load_bytes(const BandedArguments& args, const Rect& own, int halo,
                                            int columns, std::uint8_t* tile) {
   const Rect area{args.target.rect.x + own.x - halo, args.target.rect.y + own.y - args.anchor.y, columns,
                   own.height + args.kernel.height - 1};
-  const TileLoad<std::uint8_t> load(args.source, area,
-                                    {halo - args.left_reach(), halo + own.width + args.right_reach()}, tile,
-                                    conflict_free_pitch(columns), kBandedThreads);
-  load.start<std::uint8_t>();
+  const TileLoad<std::uint8_t, kTexelBatch> load(
+      args.source, area, {halo - args.left_reach(), halo + own.width + args.right_reach()}, tile,
+      conflict_free_pitch(columns), kBandedThreads);
+  load.template start<std::uint8_t>();
   if (threadIdx.x == kBandedThreads - 1) prefetch_below(args.source, area.y, own.height);
   load.finish();
 }

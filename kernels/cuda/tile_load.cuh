@@ -59,6 +59,9 @@ __device__ __forceinline__ int small_quotient(int dividend, int divisor) {
   return static_cast<int>(__fdividef(dividend + 0.5F, divisor));
 }
 
+template <int kCount>
+using Batch = std::integral_constant<int, kCount>;
+
 struct Range {
   int begin;
   int end;
@@ -74,7 +77,8 @@ struct RowPlace {
   __device__ bool outside() const { return (offset >> 32) == (kNowhere >> 32); }
 };
 
-template <class Cell>
+/// kTexelBatch is how many texels of 16 bytes a thread has registers for.
+template <class Cell, int kTexelBatch = 1>
 class TileLoad {
  public:
   static constexpr int kCells = kVectorCells<Cell>;
@@ -163,8 +167,9 @@ class TileLoad {
       return as<Samples>(samples);
     };
     const Samples filled = words_of([&](int i) { return fill_at<Sample>(i); });
-    const auto through_registers = [&](auto fetch) {
-      in_batches<(sizeof(Samples) <= 8 ? 6 : 3)>(
+    constexpr int kBatch = sizeof(Samples) <= 8 ? 6 : 3;
+    const auto through_registers = [&](auto batch, auto fetch) {
+      in_batches<batch>(
           first, area_.height, step,
           [&](int y) { return places_[y].outside() ? filled : fetch(places_[y].offset); },
           [&](int y, const Samples& samples) {
@@ -181,15 +186,17 @@ class TileLoad {
     if constexpr (kBytes) {
       if (textured()) {
         const int texel = (area_.x - source_.rect.x + x) / 16;
-        return through_registers(
-            [&](std::int64_t row) { return as<Samples>(tex2D<uint4>(source_.texture, texel, int(row))); });
+        return through_registers(Batch<kTexelBatch>(), [&](std::int64_t row) {
+          return as<Samples>(tex2D<uint4>(source_.texture, texel, int(row)));
+        });
       }
     }
     if (aligned) {
-      return through_registers(
-          [&](std::int64_t offset) { return *reinterpret_cast<const Samples*>(from + offset); });
+      return through_registers(Batch<kBatch>(), [&](std::int64_t offset) {
+        return *reinterpret_cast<const Samples*>(from + offset);
+      });
     }
-    through_registers([&](std::int64_t offset) {
+    through_registers(Batch<kBatch>(), [&](std::int64_t offset) {
       if constexpr (kBytes) {
         return as<Samples>(unaligned_bytes(from + offset));
       } else {
@@ -230,10 +237,9 @@ class TileLoad {
             [&](int y, Sample sample) { tile_[y * pitch_ + x] = static_cast<Cell>(sample); });
       };
       if (textured()) {
-        load(std::integral_constant<int, 2>(),
-             [&](std::int64_t row) { return texel_at<Sample>(column, int(row)); });
+        load(Batch<4>(), [&](std::int64_t row) { return texel_at<Sample>(column, int(row)); });
       } else {
-        load(std::integral_constant<int, 6>(), [&](std::int64_t offset) {
+        load(Batch<6>(), [&](std::int64_t offset) {
           return reinterpret_cast<const Sample*>(source_.data + offset)[column];
         });
       }

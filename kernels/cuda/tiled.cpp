@@ -196,6 +196,7 @@ class Tiled final : public Schedule {
     args.global_weights = static_cast<const Sum*>(weights_.global());
     args.shares_sums = filter_.shares_sums;
     args.dropped_bits = filter_.dropped_bits;
+    args.already_finished = filter_.finish == Finish{};
     args.scaling = Scaling<Sum>(filter_.finish);
     args.combine = filter_.combine;
     args.sharpening = filter_.sharpening;

@@ -55,10 +55,14 @@ template <class Sample>
 __device__ __forceinline__ void store_column(const Target& target, Point at, unsigned wanted,
                                              const Sample (&samples)[kOutputs]) {
   std::byte* to = target.line(at.y) + at.x * int{sizeof(Sample)};
+  const auto store = [&](unsigned rows) {
 #pragma unroll
-  for (int i = 0; i < kOutputs; ++i, move_by(to, target.pitch)) {
-    if (wanted >> i & 1) *reinterpret_cast<Sample*>(to) = samples[i];
-  }
+    for (int i = 0; i < kOutputs; ++i, move_by(to, target.pitch)) {
+      if (rows >> i & 1) *reinterpret_cast<Sample*>(to) = samples[i];
+    }
+  };
+  constexpr unsigned kAll = (1U << kOutputs) - 1;
+  wanted == kAll ? store(kAll) : store(wanted);
 }
 
 template <class Sample, class Sum>
@@ -118,7 +122,7 @@ __device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, 
       }
     }
   }
-  finish_all(sums, args.scaling);
+  if (!args.already_finished) finish_all(sums, args.scaling);
   with_sample(args.target.type, [&](auto sample) { store_values<decltype(sample)>(args, at, wanted, sums); });
 }
 

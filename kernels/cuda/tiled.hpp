@@ -53,6 +53,7 @@ struct TiledArguments {
   bool shares_sums = false;
   int rows_above = 0;  ///< The target begins this far above the caller's, on the first row of a group.
   int dropped_bits = 0;
+  bool already_finished = false;  ///< The scaling would change nothing.
   Scaling<Sum> scaling;
   Combine combine = Combine::none;
   Sharpening sharpening;
