@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <new>
 #include <numeric>
 #include <system_error>
 #include <utility>
 #include <vector>
 
 #include "halotile/error.hpp"
+#include "lib/frames/shortage.hpp"
 
 namespace halotile::cli {
 namespace {
@@ -35,19 +35,17 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 int run_and_report(const std::function<int()>& work) {
   try {
-    const int code = work();
+    const int code = with_typed_shortages(work);
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
     return code;
   } catch (const InvalidArgument& error) {
     say("error", error.what());
     return kBadUsage;
   } catch (const OutOfMemory& error) {
-    say("error", fmt::format("{}. {}", error.what(), kMemoryAdvice));
-  } catch (const std::bad_alloc&) {
-    say("error", fmt::format("out of memory. {}", kMemoryAdvice));
+    const bool has_advice = std::string_view(error.what()).ends_with('.');
+    say("error", has_advice ? error.what() : fmt::format("{}. {}", error.what(), kMemoryAdvice));
   } catch (const std::exception& error) {
-    const bool no_thread = std::string_view(error.what()).starts_with("pthread_create");  // From oneTBB.
-    say("error", no_thread ? "out of memory or processes for more threads. Try --threads 1" : error.what());
+    say("error", error.what());
   }
   return kFailed;
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "halotile/error.hpp"
+#include "lib/frames/shortage.hpp"
 
 namespace halotile::io {
 
@@ -16,7 +17,9 @@ auto naming_file(std::string_view verb, const std::filesystem::path& path, const
     return fmt::format("cannot {} {}: {}", verb, path.string(), error.what());
   };
   try {
-    return work();
+    return with_typed_shortages(work);
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(named(error));
   } catch (const LimitExceeded& error) {
     throw LimitExceeded(named(error));
   } catch (const InvalidArgument& error) {

@@ -13,6 +13,7 @@
 #include "halotile/registry.hpp"
 #include "lib/filters/lower.hpp"
 #include "lib/frames/layout.hpp"
+#include "lib/frames/shortage.hpp"
 #include "lib/gpu/gpu.hpp"
 #include "lib/pipeline/device_choice.hpp"
 #include "lib/pipeline/explain.hpp"
@@ -29,7 +30,7 @@ void for_each_step(const std::vector<Step>& steps, Visit visit) {
       return fmt::format("step {} ({}): {}", i + 1, info_of(steps[i]).name, error.what());
     };
     try {
-      visit(steps[i]);
+      with_typed_shortages([&] { visit(steps[i]); });
     } catch (const LimitExceeded& error) {
       throw LimitExceeded(placed(error));
     } catch (const InvalidArgument& error) {
@@ -68,8 +69,10 @@ struct Pipeline::State {
     const std::lock_guard lock(mutex);
     std::shared_ptr<const Program>& program = planned.programs[device.index];
     if (!program) {
-      program = device.kind == Device::Kind::cpu ? make_cpu_program(planned.passes)
-                                                 : gpu::make_program(planned.passes, device.index);
+      program = with_typed_shortages([&] {
+        return device.kind == Device::Kind::cpu ? make_cpu_program(planned.passes)
+                                                : gpu::make_program(planned.passes, device.index);
+      });
     }
     return program;
   }
@@ -88,7 +91,7 @@ struct Pipeline::State {
     Plans& planned = plans_for(in.shape, in.order);
     validate_output(out, shape_after(planned.passes, in.shape));
     const Program& program = program_for(planned, in, out, options);
-    program.run(in, out, {options.stream, options.threads});
+    with_typed_shortages([&] { program.run(in, out, {options.stream, options.threads}); });
     return program;
   }
 };
@@ -177,7 +180,7 @@ void PreparedPipeline::run(const ConstView& in, const View& out, Stream stream,
   }
   validate_output(out, output());
   if (device().kind == Device::Kind::cuda) gpu::resolve(device().index, in, out);
-  program_->run(in, out, {.stream = stream, .scratch = scratch});
+  with_typed_shortages([&] { program_->run(in, out, {.stream = stream, .scratch = scratch}); });
 }
 
 }  // namespace halotile

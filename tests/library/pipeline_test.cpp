@@ -1,7 +1,11 @@
 #include "halotile/pipeline.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include <cstdlib>
+#include <fstream>
 #include <thread>
 #include <vector>
 
@@ -61,6 +65,30 @@ TEST(Pipeline, AnAbsentCardIsAnErrorThatSaysWhy) {
   ASSERT_FALSE(why.empty());
   EXPECT_THAT([] { Pipeline{Box{}}(random_image({8, 8}), {.device = Device::cuda(99)}); },
               ThrowsMessage<DeviceUnavailable>(HasSubstr(why)));
+}
+
+/// Exits with 0 if a run throws OutOfMemory while the process may grow by less than a thread's stack.
+[[noreturn]] void run_without_memory(const Pipeline& pipeline, int threads) {
+  Frame in = flat_image({512, 512, 4, Type::f32}, 1);
+  Frame out(in.shape());
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlim_t bytes = pages * ::getpagesize() + (1 << 20);
+  const rlimit limit{bytes, bytes};
+  ::setrlimit(RLIMIT_AS, &limit);
+  try {
+    pipeline.run(in, out, {.device = Device::cpu(), .threads = threads});
+  } catch (const OutOfMemory&) {
+    std::_Exit(0);
+  }
+  std::_Exit(1);
+}
+
+TEST(Pipeline, AShortageInsideARunIsOutOfMemory) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A fresh process has no scratch left from other tests.
+  const Pipeline blur{Gaussian{.sigma = 500}};
+  EXPECT_EXIT(run_without_memory(blur, 1), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(run_without_memory(blur, 2), testing::ExitedWithCode(0), "");
 }
 
 TEST(Pipeline, ASmallHostFrameStaysOnTheCpu) {
