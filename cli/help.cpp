@@ -6,6 +6,8 @@
 #include "cli/commands.hpp"
 #include "cli/common/messages.hpp"
 #include "halotile/error.hpp"
+#include "halotile/io.hpp"
+#include "halotile/pipeline.hpp"
 #include "halotile/registry.hpp"
 
 namespace halotile::cli {
@@ -48,7 +50,9 @@ std::string example_of(const FilterInfo& step, const std::string& argument) {
   const std::string word = needs_quotes       ? fmt::format(" '{}'", argument)
                            : argument.empty() ? ""
                                               : " " + argument;
-  return fmt::format("halotile in.png --{}{} -o out.png", step.name, word);
+  const Type result = Pipeline{parse_step(step.name, argument)}.output_of({1, 1}).type;
+  return fmt::format("halotile in.png --{}{} -o out.{}", step.name, word,
+                     holds(FileFormat::png, result) ? "png" : "npy");
 }
 
 std::string form_of(const ParameterInfo& parameter) {

@@ -18,11 +18,30 @@ bool looks_like_option(std::string_view word) {
          (word.size() == 2 && word[0] == '-' && std::isalpha(word[1], std::locale::classic()));
 }
 
-[[noreturn]] void refuse_unknown(const std::string& word, std::span<const Option> known) {
+/// CLI11 takes a flag's text only after "=", and would keep the "=" of "-o=FILE" in the name.
+std::string respelled(std::string word) {
+  if (word.starts_with("-o=")) return "--output" + word.substr(2);
+  const std::size_t comma = word.find(',');
+  if (comma == std::string::npos || !word.starts_with("--")) return word;
+  const FilterInfo* step = find_filter(word.substr(2, comma - 2));
+  if (step != nullptr && !step->takes_argument()) word[comma] = '=';
+  return word;
+}
+
+[[noreturn]] void refuse_unknown(const std::string& word, std::span<const Option> known,
+                                 std::span<const StepText> steps) {
   const std::string name = word.substr(0, word.find('='));
+  const std::string bare = name.substr(std::min(name.find_first_not_of('-'), name.size()));
+  for (const StepText& step : steps) {
+    const FilterInfo& info = *find_filter(step.name);
+    const auto key = std::ranges::find(info.parameters, bare, &ParameterInfo::name);
+    if (key == info.parameters.end() || key->main || bare == "border") continue;
+    throw InvalidArgument(fmt::format("there is no option {}; {} is written after a comma. Usage: {}", name,
+                                      bare, info.usage()));
+  }
   std::vector<std::string> names;
   for (const Option& option : known) names.push_back(option.name);
-  const std::string guess = nearest(name.substr(std::min(name.find_first_not_of('-'), name.size())), names);
+  const std::string guess = nearest(bare, names);
   throw InvalidArgument(
       fmt::format("there is no step or option {}{}", name,
                   guess.empty() ? ". See halotile help" : fmt::format("; did you mean --{}?", guess)));
@@ -45,7 +64,8 @@ std::vector<Option> steps_as_options() {
 
 void declare(CLI::App& app, const Option& option) {
   const std::string names = (option.letter.empty() ? "--" : "-" + option.letter + ",--") + option.name;
-  CLI::Option* declared = option.placeholder.empty() ? app.add_flag(names)->disable_flag_override()
+  const bool is_step = find_filter(option.name) != nullptr;
+  CLI::Option* declared = option.placeholder.empty() ? app.add_flag(names)->disable_flag_override(!is_step)
                                                      : app.add_option(names)->type_name(option.placeholder);
   declared->take_all();
 }
@@ -66,8 +86,10 @@ CommandLine::CommandLine(Arguments arguments, std::span<const Option> options, S
   app.set_help_flag();
   app.allow_extras();
   for (const Option& option : known) declare(app, option);
+  std::vector<std::string> words(arguments.begin(), arguments.end());
+  std::transform(words.begin(), std::ranges::find(words, "--"), words.begin(), respelled);
   try {
-    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     for (const Option& option : known) {
       if (!option.placeholder.empty() && arguments.back() == "--" + option.name) refuse_missing_value(option);
@@ -75,21 +97,11 @@ CommandLine::CommandLine(Arguments arguments, std::span<const Option> options, S
     throw InvalidArgument(fmt::format("{}. See halotile help", error.what()));
   }
 
-  bool only_files = false;
-  for (const std::string& word : app.remaining()) {
-    if (!only_files && word == "--") {
-      only_files = true;
-    } else if (!only_files && word.size() > 1 && word[0] == '-') {
-      refuse_unknown(word, known);
-    } else {
-      files_.push_back(word);
-    }
-  }
-
   std::map<const CLI::Option*, std::size_t> uses;
   for (const CLI::Option* given : app.parse_order()) {
     const Option& option = *std::ranges::find(known, given->get_lnames().front(), &Option::name);
-    const std::string value = option.placeholder.empty() ? "" : given->results().at(uses[given]++);
+    std::string value = given->results().at(uses[given]++);
+    if (option.placeholder.empty() && value == "true") value.clear();  // CLI11's text for a bare flag.
     if (!option.placeholder.empty() && (value.empty() || looks_like_option(value)))
       refuse_missing_value(option);
     if (find_filter(option.name) != nullptr) {
@@ -97,6 +109,17 @@ CommandLine::CommandLine(Arguments arguments, std::span<const Option> options, S
     } else if (values_.emplace(option.name, value).first->second != value) {
       throw InvalidArgument(fmt::format("--{} is given twice, as '{}' and as '{}'. Give it once", option.name,
                                         values_[option.name], value));
+    }
+  }
+
+  bool only_files = false;
+  for (const std::string& word : app.remaining()) {
+    if (!only_files && word == "--") {
+      only_files = true;
+    } else if (!only_files && word.size() > 1 && word[0] == '-') {
+      refuse_unknown(word, known, steps_);
+    } else {
+      files_.push_back(word);
     }
   }
 }

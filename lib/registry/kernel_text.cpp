@@ -137,6 +137,10 @@ class Reader {
     const std::vector<Row> rows = rows_of_cells();
     refuse_decimal_commas(rows);
 
+    const bool decimal_commas = std::ranges::any_of(rows, [](const Row& row) {
+      return std::ranges::any_of(row.cells, [](auto cell) { return to_number_with_comma(cell).has_value(); });
+    });
+
     // Empty columns to the left of a table are only layout. Any other empty cell may stand for a zero.
     const auto indent = [](const Row& row) {
       return std::ranges::find_if_not(row.cells, [](std::string_view cell) { return cell.empty(); }) -
@@ -146,7 +150,9 @@ class Reader {
     std::vector<WeightRow> result;
     for (const Row& row : rows) {
       result.push_back({place(row.number), {}});
-      for (std::size_t i = margin; i < row.cells.size(); ++i) result.back().weights.push_back(weight(row, i));
+      for (std::size_t i = margin; i < row.cells.size(); ++i) {
+        result.back().weights.push_back(weight(row, i, decimal_commas));
+      }
     }
     return result;
   }
@@ -217,7 +223,8 @@ class Reader {
     }
   }
 
-  double weight(const Row& row, std::size_t index) const {
+  /// Among `decimal_commas`, a point may part thousands too.
+  double weight(const Row& row, std::size_t index, bool decimal_commas) const {
     const std::string_view cell = row.cells[index];
     if (cell.empty()) refuse(row.number, fmt::format("cell {} is empty. Write 0 for no weight.", index + 1));
     const bool leading_zero = cell.size() > 1 && cell[0] == '0' && contains(kDigits, cell.substr(1, 1));
@@ -226,9 +233,10 @@ class Reader {
     }
     const auto with_comma = to_number_with_comma(cell);
     const auto value = with_comma ? with_comma : to_number(cell);
-    if (with_comma) {
+    if (value && decimal_commas) {
       const std::string_view digits = trimmed(cell, "+-");
-      if (digits[0] != '0' && digits.find(',') <= 3 && digits.size() - digits.find(',') == 4) {
+      const std::size_t mark = digits.find_first_of(",.");
+      if (digits[0] != '0' && mark <= 3 && digits.size() - mark == 4) {
         refuse(row.number, fmt::format("{} could be a fraction or thousands. Write decimals with a point, "
                                        "and thousands without a separator.",
                                        in_quotes(cell)));

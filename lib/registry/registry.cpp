@@ -132,7 +132,7 @@ bool FilterInfo::takes_argument() const { return !parameters.empty() && paramete
 std::string FilterInfo::usage() const {
   std::string text = "--" + name;
   for (const ParameterInfo& each : parameters) {
-    if (each.name == kBorderKey) continue;  // Nearly every step has it.
+    if (each.name == kBorderKey && takes_argument()) continue;  // Nearly every step has it.
     const std::string part = written(each, each.placeholder);
     text += each.main ? " " + part : each.required ? "," + part : "[," + part + "]";
   }

@@ -28,6 +28,8 @@ TEST_F(Failing, BadArgumentsExitWithTwo) {
       {{"--gaussian", "--gray"}, "--gaussian needs a value"},
       {{"--gaussian"}, "Usage: --gaussian SIGMA"},
       {{"--gray=no"}, "gray"},
+      {{"--sharpen,amount=2"}, "Usage: --sharpen[,border=MODE]"},
+      {{"--gaussian", "2", "--size", "5"}, "size is written after a comma. Usage: --gaussian SIGMA[,size="},
       {{"--box", "5000"}, "4095"},
       {{"--correlate", "1", "2", "1"}, "quote"},
       {{"--border", "mirror"}, "mirror"},
@@ -101,7 +103,7 @@ TEST_F(Failing, TooLittleMemoryExitsWithThree) {
   expect_failure(3, {"large.png", "--convert", "f32", "--device", "cpu", "-o", "out.npy"}, "out of memory",
                  small);
   save("huge.hdr", "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 10000 +X 10000\ndata");
-  expect_failure(3, {"huge.hdr", "-o", "out.npy"}, "out of memory", small);
+  expect_failure(3, {"huge.hdr", "-o", "out.npy"}, "cannot read huge.hdr: out of memory", small);
 }
 
 TEST_F(Failing, NoLimitOnMemoryMakesItCrash) {

@@ -62,6 +62,16 @@ TEST_F(Filtering, TheBorderHoldsForAllStepsWhereverItStands) {
       on_cpu({Box{{5, 5}, constant}, Box{{3, 3}, {Border::wrap}}, Sharpen{constant}}, input_)));
 }
 
+TEST_F(Filtering, AStepWithoutAValueTakesABorderOfItsOwn) {
+  EXPECT_TRUE(same_bytes(result_of({"--sharpen,border=wrap", "in.png", "--emboss", "--sharpen"}),
+                         on_cpu({Sharpen{{Border::wrap}}, Emboss{}, Sharpen{}}, input_)));
+}
+
+TEST_F(Filtering, AnEqualsSignIsNoPartOfTheOutputsName) {
+  EXPECT_EQ(run({"in.png", "-o=out.png"}).code, 0);
+  EXPECT_THAT(listing(), ElementsAre("in.png", "out.png"));
+}
+
 TEST_F(Filtering, OddNamesAreFiles) {
   for (const char* name : {"info", "-x.png", "[a,b].png", "{} %s $(x).png"})
     save(name, contents(path("in.png")));

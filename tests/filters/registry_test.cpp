@@ -50,7 +50,7 @@ TEST(Registry, UsageAndDefaultsComeFromTheParameters) {
   EXPECT_EQ(find_filter("correlate")->usage(),
             "--correlate KERNEL[,normalize][,delta=D][,anchor=XxY][,type=T]");
   EXPECT_EQ(find_filter("dog")->usage(), "--dog SIGMA,sigma2=SIGMA");
-  EXPECT_EQ(find_filter("sharpen")->usage(), "--sharpen");
+  EXPECT_EQ(find_filter("sharpen")->usage(), "--sharpen[,border=MODE]");
   EXPECT_FALSE(find_filter("sharpen")->takes_argument());
   EXPECT_EQ(find_filter("sobel")->parameters[1].default_value, std::to_string(Sobel{}.size));
 }
@@ -282,6 +282,7 @@ TEST_F(KernelFile, NamesTheLineThatIsWrongOrAmbiguous) {
       {"1,5;2,5;1,5\n", "line 1: the comma"},
       {"1,05,2\n", "line 1: the comma"},
       {"1;2\n3;1,250\n", "line 2: \"1,250\" could be a fraction or thousands"},
+      {"0,5;2\n3;1.000\n", "line 2: \"1.000\" could be a fraction or thousands"},
       {"0,1,2\n1,2,1\n2,4,2\n1,2,1\n", "line 1: this row could be weights or the numbers of the columns"},
       {"", "holds no weights"},
       {"# nothing\nbut words\n", "holds no weights"},
