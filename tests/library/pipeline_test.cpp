@@ -136,6 +136,7 @@ TEST_P(Running, ThreadsShareOnePipelineFromItsFirstRun) {
   const auto make = [] { return Pipeline{Gaussian{.sigma = 2}, Emboss{}}; };
   const Pipeline shared = make();
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (int i = 0; i < 8; ++i) {
     threads.emplace_back([&, i, on = device()] {
       const Frame image = random_image({90 + i, 60, 1 + i / 4, kTypes[i % 4]}, i);
