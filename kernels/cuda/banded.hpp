@@ -89,6 +89,11 @@ struct GridArguments : BandedArguments {
   bool magnitude = false;  ///< The two planes are two kernels.
   int columns_at = 0;      ///< Where the transposed tile lies in shared memory.
 
+  /// Where four tiles fit a multiprocessor, four small blocks overlap their phases better than two large
+  /// ones.
+  static constexpr int threads(int chunks_down) {
+    return chunks_down == 2 ? kBandedThreads / 2 : kBandedThreads;
+  }
   static constexpr int rows(int chunks_down) { return kHeight + (chunks_down - 1) * kChunk; }
 };
 

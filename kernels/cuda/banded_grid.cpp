@@ -77,6 +77,7 @@ class BandedGrid final : public BandedSchedule {
     }
     Geometry geometry = bind(args, job, how);
     geometry.shared_bytes = plan_.shared_bytes;
+    geometry.block = GridArguments::threads(plan_.chunks_down);
     launch_banded_grid(plan_.chunks_down, plan_.planes, geometry, args);
   }
 

@@ -9,18 +9,17 @@
 namespace halotile::kernels::cuda {
 namespace {
 
-constexpr int kWarps = kBandedThreads / 32;
 constexpr int kStripWidth = 8;
 
 /// Turns each chunk of 16 rows into words of four rows of one column, in the order of append_band_down.
-template <int kChunks>
+template <int kChunks, int kThreads>
 __device__ __forceinline__ void transpose(const std::uint8_t* rows, int width, std::uint8_t* columns) {
   constexpr int kPitch = conflict_free_pitch(kChunks * kChunk);
   const int pitch = conflict_free_pitch(width);
   const int lane = threadIdx.x % 32;
   // Half of the lanes store their odd column first, which spreads the stores over all banks.
   const int odd = lane / 16;
-  for (int x = threadIdx.x / 32 * kChunk; x < width; x += kWarps * kChunk) {
+  for (int x = threadIdx.x / 32 * kChunk; x < width; x += kThreads / 32 * kChunk) {
     std::uint8_t* const to = columns + (x + lane / 4 * 2) * kPitch + lane % 4 * 4;
     uint2 pairs[kChunks];
 #pragma unroll
@@ -83,11 +82,12 @@ __device__ __forceinline__ void store_floats(const Target& target, const Rect& t
 
 /// kTaps is the kernel's width, or 0 for any.
 template <int kDown, int kPlanes, int kTaps, bool kFloats = false>
-__global__ void __launch_bounds__(kBandedThreads, kFloats                             ? 3
-                                                  : kTaps == 0 || kTaps * kPlanes > 7 ? 2
-                                                  : kPlanes == 2 || kTaps > 5         ? 3
-                                                                                      : 4)
+__global__ void __launch_bounds__(GridArguments::threads(kDown), kDown > 2                    ? 2
+                                                                 : kTaps * kPlanes > 14       ? 3
+                                                                 : kPlanes == 2 || kTaps == 0 ? 4
+                                                                                              : 6)
     banded_grid(const __grid_constant__ GridArguments args) {
+  constexpr int kThreads = GridArguments::threads(kDown);
   constexpr int kStrips = kTaps > 0 || kDown > 3 || kFloats ? 1 : 2;
   constexpr int kChunks = GridArguments::rows(kDown) / kChunk;
   constexpr int kPitch = conflict_free_pitch(kChunks * kChunk);
@@ -97,8 +97,8 @@ __global__ void __launch_bounds__(kBandedThreads, kFloats                       
 
   const Rect tile = own_tile(args);
   const int first_column = args.halo - args.left_reach();
-  load_bytes(args, tile, args.halo, args.columns, rows);
-  transpose<kChunks>(rows, args.columns, columns);
+  load_bytes(args, tile, args.halo, args.columns, rows, kThreads);
+  transpose<kChunks, kThreads>(rows, args.columns, columns);
   __syncthreads();
 
   const int lane = threadIdx.x % 32;
@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(kBandedThreads, kFloats                       
   for (int tap = 0; tap < kTaps; ++tap) kept[tap].load(args.bands + lane, tap);
 
 #pragma unroll 1
-  for (int x = threadIdx.x / 32 * kWarpWidth; x < tile.width; x += kWarps * kWarpWidth) {
+  for (int x = threadIdx.x / 32 * kWarpWidth; x < tile.width; x += kThreads / 32 * kWarpWidth) {
     BandSums<true, kPlanes, kStrips> sums;
 #pragma unroll
     for (auto& strip : sums.sums) {
@@ -158,7 +158,7 @@ __global__ void __launch_bounds__(kBandedThreads, kFloats                       
   __syncthreads();
   const int bytes = size_of(args.target.type);
   store_bytes(rows, GridArguments::kOutputPitch, args.target.line(tile.y) + tile.x * bytes, args.target.pitch,
-              {tile.width * bytes, tile.height}, 4);
+              {tile.width * bytes, tile.height}, 4, kThreads);
 }
 
 template <int kPlanes>
@@ -167,6 +167,10 @@ auto kernel_for(int chunks_down, int width, bool floats) {
   if (chunks_down == 2 && width == 3) return banded_grid<2, kPlanes, 3>;
   if (chunks_down == 2 && width == 5) return banded_grid<2, kPlanes, 5>;
   if (chunks_down == 2 && width == 7) return banded_grid<2, kPlanes, 7>;
+  if constexpr (kPlanes == 2) {
+    if (chunks_down == 2 && width == 9) return banded_grid<2, kPlanes, 9>;
+    if (chunks_down == 2 && width == 11) return banded_grid<2, kPlanes, 11>;
+  }
   return std::array{banded_grid<2, kPlanes, 0>, banded_grid<3, kPlanes, 0>, banded_grid<4, kPlanes, 0>,
                     banded_grid<kMostChunksDown, kPlanes, 0>}
       .at(chunks_down - 2);

@@ -20,25 +20,26 @@ __device__ __forceinline__ Rect own_tile(const BandedArguments& args) {
 /// the tile may hold anything, since it only meets weights of zero.
 template <int kTexelBatch = 1>
 __device__ __forceinline__ void load_bytes(const BandedArguments& args, const Rect& own, int halo,
-                                           int columns, std::uint8_t* tile) {
+                                           int columns, std::uint8_t* tile, int threads = kBandedThreads) {
   const Rect area{args.target.rect.x + own.x - halo, args.target.rect.y + own.y - args.anchor.y, columns,
                   own.height + args.kernel.height - 1};
   const TileLoad<std::uint8_t, kTexelBatch> load(
       args.source, area, {halo - args.left_reach(), halo + own.width + args.right_reach()}, tile,
-      conflict_free_pitch(columns), kBandedThreads);
+      conflict_free_pitch(columns), threads);
   load.template start<std::uint8_t>();
-  if (threadIdx.x == kBandedThreads - 1) prefetch_below(args.source, area.y, own.height);
+  if (threadIdx.x == threads - 1) prefetch_below(args.source, area.y, own.height);
   load.finish();
 }
 
 /// Writes `size` bytes of a finished tile at `to`. The tile's rows are at most 16 << `log_lanes` bytes long,
 /// and have 16 to spare.
 __device__ __forceinline__ void store_bytes(const std::uint8_t* tile, int tile_pitch, std::byte* to,
-                                            int pitch, Size size, int log_lanes) {
+                                            int pitch, Size size, int log_lanes,
+                                            int threads = kBandedThreads) {
   const int lanes = 1 << log_lanes;
   const int lane = threadIdx.x & (lanes - 1);
   const int first = threadIdx.x >> log_lanes;
-  const int step = kBandedThreads >> log_lanes;
+  const int step = threads >> log_lanes;
   const bool aligned = ((reinterpret_cast<std::uintptr_t>(to) | pitch | size.width) & 15) == 0;
   tile += first * tile_pitch;
   to += std::int64_t{first} * pitch;

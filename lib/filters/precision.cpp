@@ -165,8 +165,20 @@ void bring_near_one(Linear& filter) {
   }
 }
 
+/// Up to 3x3, one pass costs less than two.
+void expand_if_cheaper(Linear& filter) {
+  Term& term = filter.terms.front();
+  if (filter.terms.size() > 1 || !term.separable || term.size.width > 3 || term.size.height > 3) return;
+  Term grid{term.size, term.anchor, false, {}};
+  for (const double across : term.across()) {
+    for (const double down : term.down()) grid.weights.push_back(across * down);
+  }
+  term = grid;
+}
+
 Linear as_floating(Linear filter, Type in, Type out) {
   factor_if_cheaper(filter);
+  expand_if_cheaper(filter);
   divide_by_multiplying(filter.finish);
   bring_near_one(filter);
   const Term& first = filter.terms.front();
