@@ -109,6 +109,7 @@ template <int kStride = 1, class D, class In, class Out, class Map>
 HWY_INLINE void map_row(D, const In* in, Out* out, int count, Map map) {
   const Rebind<Out, D> outputs;
   if (count < kLanes<D>) {
+    if (count <= 0) return;
     std::array<In, std::size_t{kLanes<D>} * kStride> whole_in{};
     std::array<Out, kLanes<D>> whole_out;
     std::memcpy(whole_in.data(), in, sizeof(In) * count * kStride);

@@ -63,20 +63,25 @@ __device__ __forceinline__ void for_each_band(const uint4* own_words, int count,
 }
 
 /// Adds the products of a band with eight lines: those of byte i of the weights to sums[i].
-template <bool kSigned, int kPlanes, int kSpan>
+/// A product wants its two chunks in a pair of registers. Odd steps get theirs by moves or, with kLoadTwice,
+/// by a second load, which is quicker where shared memory has nothing else to do.
+template <bool kSigned, bool kLoadTwice = false, int kPlanes, int kSpan>
 __device__ __forceinline__ void add_band(int (*sums)[4 * kBandSteps], const SplitBand<kPlanes, kSpan>& band,
                                          const std::uint8_t* row, int stride) {
-  unsigned data[kBandSteps + kSpan - 1];
-  load_lines<kBandSteps + kSpan - 1>(data, row, stride);
+  constexpr int kChunks = kBandSteps + kSpan - (kLoadTwice ? 2 : 1);
+  unsigned data[2][kChunks];
+  load_lines<kChunks>(data[0], row, stride);
+  if constexpr (kLoadTwice) load_lines<kChunks>(data[1], row + stride, stride);
 #pragma unroll
   for (int i = 0; i < kBandSteps * kPlanes; ++i) {
     const int step = i / kPlanes;
-    multiply_add<kSigned>(sums[i % kPlanes] + 4 * step, band.planes[i % kPlanes], data + step);
+    const int copy = kLoadTwice ? step % 2 : 0;
+    multiply_add<kSigned>(sums[i % kPlanes] + 4 * step, band.planes[i % kPlanes], data[copy] + step - copy);
   }
 }
 
 /// kBandSteps chunks of results along each of kStrips groups of eight lines.
-template <bool kSigned, int kPlanes, int kStrips>
+template <bool kSigned, int kPlanes, int kStrips, bool kLoadTwice = false>
 struct BandSums {
   int sums[kStrips][kPlanes][4 * kBandSteps] = {};
 
@@ -86,7 +91,7 @@ struct BandSums {
                                       int pitch, int stride = kChunk) {
 #pragma unroll
     for (int strip = 0; strip < kStrips; ++strip)
-      add_band<kSigned>(sums[strip], band, row + 8 * strip * pitch, stride);
+      add_band<kSigned, kLoadTwice>(sums[strip], band, row + 8 * strip * pitch, stride);
   }
 
   /// Unsigned, since the high plane alone may wrap where the whole sum fits.

@@ -11,7 +11,7 @@ namespace {
 
 /// A long separable filter is cheaper as two passes of the tiled kernel.
 constexpr int kWidestSeparable = 9;
-constexpr int kNarrowestTile = 64;
+constexpr int kNarrowestTile = 32;
 
 /// weight = 256 * byte 1 + byte 0, both signed.
 int signed_byte(double weight, int plane) {

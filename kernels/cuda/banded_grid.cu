@@ -116,7 +116,7 @@ __global__ void __launch_bounds__(GridArguments::threads(kDown), kDown > 2      
 
 #pragma unroll 1
   for (int x = threadIdx.x / 32 * kWarpWidth; x < tile.width; x += kThreads / 32 * kWarpWidth) {
-    BandSums<true, kPlanes, kStrips> sums;
+    BandSums<true, kPlanes, kStrips, (kTaps > 0 && kPlanes == 2)> sums;
 #pragma unroll
     for (auto& strip : sums.sums) {
 #pragma unroll

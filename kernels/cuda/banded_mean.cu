@@ -53,10 +53,8 @@ __device__ __forceinline__ void load_pixels(const MeanAcrossArguments& args, Poi
   const Rect area{(args.needed.x + block.x - first) * bytes, args.needed.y + block.y, pixels * bytes,
                   min(Arguments::kTile.height, args.needed.height - block.y)};
   const TileLoad<std::uint8_t> load(args.source, area, {max(first, 0) * bytes, min(end, pixels) * bytes},
-                                    tile, pitch, kBandedThreads);
+                                    tile, pitch, kBandedThreads, done == 0 ? Arguments::kTile.height : 0);
   load.start<std::uint8_t>();
-  if (done == 0 && threadIdx.x == kBandedThreads - 1)
-    prefetch_below(args.source, area.y, Arguments::kTile.height);
   load.finish();
 
   const unsigned flip = kSampleBytes == 2 && args.signed_samples ? 0x80808080 : 0;

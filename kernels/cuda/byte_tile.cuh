@@ -25,9 +25,8 @@ __device__ __forceinline__ void load_bytes(const BandedArguments& args, const Re
                   own.height + args.kernel.height - 1};
   const TileLoad<std::uint8_t, kTexelBatch> load(
       args.source, area, {halo - args.left_reach(), halo + own.width + args.right_reach()}, tile,
-      conflict_free_pitch(columns), threads);
+      conflict_free_pitch(columns), threads, args.tile.height);
   load.template start<std::uint8_t>();
-  if (threadIdx.x == threads - 1) prefetch_below(args.source, area.y, own.height);
   load.finish();
 }
 

@@ -24,14 +24,12 @@ __device__ __forceinline__ void move_by(Byte*& pointer, std::int64_t stride) {
   __builtin_assume(__isGlobal(pointer));
 }
 
-/// Blocks load, compute and store in turn, which alone would leave memory idle part of the time. So each
-/// row of blocks asks the L2 cache for the rows that later blocks will load. Called by the block's first
-/// thread.
-__device__ __forceinline__ void prefetch_below([[maybe_unused]] const Source& source,
-                                               [[maybe_unused]] int top, [[maybe_unused]] int rows) {
+/// One thread of each block in a row of blocks asks the L2 cache for its share of some rows of the image.
+__device__ __forceinline__ void prefetch_rows([[maybe_unused]] const Source& source, [[maybe_unused]] int top,
+                                              [[maybe_unused]] int rows) {
 #if __CUDA_ARCH__ >= 900
   if (source.rows_ahead < rows) return;
-  top = max(top + source.rows_ahead - source.rect.y, 0);
+  top = max(top - source.rect.y, 0);
   const int bytes = source.rect.width * size_of(source.format.type);
 #pragma unroll 1
   for (int y = top + blockIdx.x; y < min(top + rows, source.rect.height); y += gridDim.x) {

@@ -84,10 +84,20 @@ class TileLoad {
   static constexpr int kCells = kVectorCells<Cell>;
 
   /// `area` is a whole number of vectors wide. Only its `needed` columns are sure to be filled.
+  /// `advance` is how many rows lower the next row of blocks begins, or 0 after a block's first load.
   /// Ends on a barrier, so the last tile may still be in use when it is called.
   __device__ __forceinline__ TileLoad(const Source& source, const Rect& area, Range needed, Cell* tile,
-                                      int pitch, int threads)
-      : source_(source), area_(area), needed_(needed), tile_(tile), pitch_(pitch), threads_(threads) {
+                                      int pitch, int threads, int advance)
+      : source_(source),
+        area_(area),
+        needed_(needed),
+        tile_(tile),
+        pitch_(pitch),
+        threads_(threads),
+        advance_(advance) {
+    // No earlier block prefetches for the first ones. The cache is coherent, so they need not wait their
+    // turn.
+    if (prefetches() && int(blockIdx.y) * advance < source.rows_ahead) prefetch_rows(source, area.y, advance);
     __shared__ RowPlace places[kMostTileRows];
     static_assert(sizeof(places) <= kStaticSharedBytes);
     places_ = places;
@@ -126,6 +136,8 @@ class TileLoad {
   }
 
   __device__ __forceinline__ void finish() const {
+    // Blocks load, compute and store in turn, which alone would leave memory idle part of the time.
+    if (prefetches()) prefetch_rows(source_, area_.y + source_.rows_ahead, advance_);
     __pipeline_wait_prior(0);
     __syncthreads();
   }
@@ -133,6 +145,7 @@ class TileLoad {
  private:
   static constexpr bool kBytes = sizeof(Cell) == 1;
 
+  __device__ __forceinline__ bool prefetches() const { return advance_ > 0 && threadIdx.x == threads_ - 1; }
   __device__ __forceinline__ bool textured() const { return source_.texture != 0; }
 
   template <class Sample>
@@ -252,6 +265,7 @@ class TileLoad {
   Cell* tile_;
   int pitch_;
   int threads_;
+  int advance_;
   const RowPlace* places_;
 };
 

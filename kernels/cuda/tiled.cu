@@ -40,13 +40,13 @@ __device__ __forceinline__ int load_tile(const TiledArguments<Sum>& args, const 
                                          const Rect& area, int pitch, bool first) {
   const int lead = (area.x - source.rect.x) & kMostLead;
   const Rect padded{area.x - lead, area.y, (lead + area.width + kMostLead) & ~kMostLead, area.height};
-  const TileLoad<Sum> load(source, padded, {lead, lead + area.width}, shared_sums<Sum>(), pitch, blockDim.x);
+  const TileLoad<Sum> load(source, padded, {lead, lead + area.width}, shared_sums<Sum>(), pitch, blockDim.x,
+                           first ? args.layout.tile.height : 0);
   if (args.reads_sums && !std::is_same_v<Sum, float>) {
     load.template start<Sum>();
   } else {
     with_sample(source.format.type, [&](auto sample) { load.template start<decltype(sample)>(); });
   }
-  if (first && threadIdx.x == blockDim.x - 1) prefetch_below(source, area.y, args.layout.tile.height);
   load.finish();
   return lead;
 }

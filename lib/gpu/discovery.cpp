@@ -73,7 +73,9 @@ Devices find_gpus() {
     cudaDeviceProp device{};
     check(cudaGetDeviceProperties(&device, index), "reading a GPU's properties");
     const GpuInfo info = describe(index, device);
-    if (kernels::cuda::code_version(info.compute_capability) > 0) {
+    if (device.memoryPoolsSupported == 0) {
+      found.why_no_gpu = fmt::format("the driver gives {} no stream-ordered memory pools.", info.name);
+    } else if (kernels::cuda::code_version(info.compute_capability) > 0) {
       found.gpus.push_back(info);
     } else {
       found.why_no_gpu =

@@ -43,6 +43,12 @@ struct TexturedArray {
     return std::size_t{1} * key.texel_bytes * key.texels.width * key.texels.height;
   }
 
+  bool is_idle() const {
+    if (cudaEventQuery(idle) == cudaSuccess) return true;
+    cudaGetLastError();  // "Not ready" must not reach the caller's next check.
+    return false;
+  }
+
   void allocate() {
     constexpr const char* kDoing = "allocating a CUDA array";
     const int rest = key.texel_bytes == 16 ? 32 : 0;
@@ -74,7 +80,7 @@ class Shelf {
   std::unique_ptr<TexturedArray> take(const TexturedArray::Key& key, cudaStream_t stream) {
     const std::lock_guard lock(mutex_);
     const auto found = std::ranges::find_if(arrays_, [&](const auto& kept) {
-      return kept->key == key && (kept->last_stream == stream || cudaEventQuery(kept->idle) == cudaSuccess);
+      return kept->key == key && (kept->last_stream == stream || kept->is_idle());
     });
     if (found == arrays_.end()) return nullptr;
     auto array = std::move(*found);
