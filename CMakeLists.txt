@@ -2,7 +2,11 @@ cmake_minimum_required(VERSION 3.25)
 project(halotile VERSION 0.1.0 LANGUAGES CXX)
 
 option(HALOTILE_CUDA "Build the GPU code when nvcc is found" ON)
-option(HALOTILE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HALOTILE_IO "Build halotile::io, which needs the codecs" ON)
+option(HALOTILE_OPENCV "Build halotile::opencv" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(HALOTILE_PROGRAMS "Build the command line" ${PROJECT_IS_TOP_LEVEL} "HALOTILE_IO;HALOTILE_OPENCV" OFF)
+cmake_dependent_option(HALOTILE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} HALOTILE_PROGRAMS OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -19,8 +23,10 @@ include(cmake/Cuda.cmake)
 
 # Both devices must round alike, so a multiply and an add fuse only where the source says so.
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-fast-math;-ffp-contract=off>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+# A parent project that names no build type would get unoptimised loops.
+add_compile_options($<$<CONFIG:>:-O3>)
 # GCC 12 sees overlapping copies in plain string concatenation.
 add_compile_options("$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict>")
 
@@ -29,9 +35,11 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(kernels)
 add_subdirectory(lib)
-add_subdirectory(cli)
-add_subdirectory(images)
-add_subdirectory(tests/bench)
+if(HALOTILE_PROGRAMS)
+  add_subdirectory(cli)
+  add_subdirectory(images)
+  add_subdirectory(tests/bench)
+endif()
 if(HALOTILE_TESTS)
   enable_testing()
   add_subdirectory(tests)
