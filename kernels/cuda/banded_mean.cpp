@@ -98,8 +98,10 @@ class BandedMean final : public Schedule {
 
  private:
   const Term& term() const { return filter_.terms.front(); }
-  /// Tiles begin on whole chunks of pixels, which keeps their loads aligned.
-  int lead() const { return round_up(term().anchor.x, kChunk) - term().anchor.x; }
+  /// Tiles begin on a pixel that begins a vector, which keeps their loads aligned.
+  int lead() const {
+    return round_up(term().anchor.x, kChunk / std::gcd(kChunk, format_.pixel_bytes())) - term().anchor.x;
+  }
   int pairs_across() const { return pairs_for(lead() + term().size.width); }
 
   /// `most` pairs fit in a tile.

@@ -68,13 +68,14 @@ struct Range {
 };
 
 /// Where a tile's row lies once the border is applied: a byte offset, or a row number in a texture.
+/// A row of `fill` is read from row 0 all the same, since a choice before a load would hold up the next one.
 struct RowPlace {
   static constexpr std::int64_t kNowhere = std::numeric_limits<std::int64_t>::min();
 
   std::int64_t offset;
 
-  /// The row holds the source's `fill`.
   __device__ bool outside() const { return (offset >> 32) == (kNowhere >> 32); }
+  __device__ std::int64_t readable() const { return outside() ? 0 : offset; }
 };
 
 /// kTexelBatch is how many texels of 16 bytes a thread has registers for.
@@ -183,9 +184,9 @@ class TileLoad {
     constexpr int kBatch = sizeof(Samples) <= 8 ? 6 : 3;
     const auto through_registers = [&](auto batch, auto fetch) {
       in_batches<batch>(
-          first, area_.height, step,
-          [&](int y) { return places_[y].outside() ? filled : fetch(places_[y].offset); },
-          [&](int y, const Samples& samples) {
+          first, area_.height, step, [&](int y) { return fetch(places_[y].readable()); },
+          [&](int y, const Samples& fetched) {
+            const Samples samples = places_[y].outside() ? filled : fetched;
             Cell* const to = tile_ + y * pitch_ + x;
             if constexpr (kBytes) {
               *reinterpret_cast<Samples*>(to) = samples;
@@ -241,13 +242,15 @@ class TileLoad {
 #pragma unroll 1
     for (int nth = threadIdx.x - first * columns; nth < columns; nth += threads_) {
       const int x = nth < left ? needed_.begin + nth : right_begin + nth - left;
-      const int column = source_.column(area_.x + x);
+      const int mapped = source_.column(area_.x + x);
+      const int column = max(mapped, 0);
       const auto fill = fill_at<Sample>(x);
       const auto load = [&](auto batch, auto fetch) {
         in_batches<batch>(
-            first, area_.height, step,
-            [&](int y) { return column < 0 || places_[y].outside() ? fill : fetch(places_[y].offset); },
-            [&](int y, Sample sample) { tile_[y * pitch_ + x] = static_cast<Cell>(sample); });
+            first, area_.height, step, [&](int y) { return fetch(places_[y].readable()); },
+            [&](int y, Sample sample) {
+              tile_[y * pitch_ + x] = static_cast<Cell>(mapped < 0 || places_[y].outside() ? fill : sample);
+            });
       };
       if (textured()) {
         load(Batch<4>(), [&](std::int64_t row) { return texel_at<Sample>(column, int(row)); });

@@ -66,15 +66,18 @@ struct Pipeline::State {
   }
 
   const std::shared_ptr<const Program>& program_on(Plans& planned, Device device) {
-    const std::lock_guard lock(mutex);
-    std::shared_ptr<const Program>& program = planned.programs[device.index];
-    if (!program) {
-      program = with_typed_shortages([&] {
-        return device.kind == Device::Kind::cpu ? make_cpu_program(planned.passes)
-                                                : gpu::make_program(planned.passes, device.index);
-      });
+    {
+      const std::lock_guard lock(mutex);
+      if (const auto found = planned.programs.find(device.index); found != planned.programs.end())
+        return found->second;
     }
-    return program;
+    // Unlocked, since this may wait for the device, and other threads' warm runs must not.
+    auto program = with_typed_shortages([&] {
+      return device.kind == Device::Kind::cpu ? make_cpu_program(planned.passes)
+                                              : gpu::make_program(planned.passes, device.index);
+    });
+    const std::lock_guard lock(mutex);
+    return planned.programs.try_emplace(device.index, std::move(program)).first->second;
   }
 
   const Program& program_for(Plans& planned, const ConstView& in, const ConstView& out,
