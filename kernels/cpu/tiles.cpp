@@ -3,6 +3,8 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <map>
@@ -54,6 +56,22 @@ Size best_tile(Rect area, const Tiling& tiling, int threads) {
   return best;
 }
 
+/// oneTBB's workers start one another, and end the process if one cannot. So under a limit on address space,
+/// only as many run as surely fit. The first is started by the caller, who can catch its failure.
+int threads_that_fit(int threads) {
+  constexpr std::size_t kWorkerBytes = std::size_t{72} << 20;  // A stack, and malloc's heap for a thread.
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY) return threads;
+  for (; threads > 2; threads = (threads + 1) / 2) {
+    const std::size_t bytes = threads * kWorkerBytes;
+    void* const room = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED) continue;
+    munmap(room, bytes);
+    break;
+  }
+  return threads;
+}
+
 tbb::task_arena& arena_of(int threads) {
   thread_local std::map<int, tbb::task_arena> arenas;
   return arenas.try_emplace(threads, threads).first->second;
@@ -85,7 +103,7 @@ void for_each_tile(Rect area, const Tiling& tiling, int threads, const std::func
     for (int index = 0; index < count; ++index) work_on(index);
     return;
   }
-  arena_of(std::min(threads, default_threads())).execute([&] {
+  arena_of(threads_that_fit(std::min(threads, default_threads()))).execute([&] {
     tbb::parallel_for(0, count, work_on, tbb::simple_partitioner());
   });
 }

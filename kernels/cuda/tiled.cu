@@ -30,7 +30,7 @@ struct Weights {
 
 template <class Sum>
 __device__ __forceinline__ Sum* shared_sums() {
-  extern __shared__ double shared[];
+  extern __shared__ uint4 shared[];
   return reinterpret_cast<Sum*>(shared);
 }
 
