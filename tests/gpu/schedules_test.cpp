@@ -71,9 +71,20 @@ TEST_F(GpuSchedule, EveryKernelSizeOnEightBitSamples) {
   }
 }
 
-TEST_F(GpuSchedule, EveryKernelSizeOnWiderSamples) {
+/// Races lie within a block, so the small images suffice for racecheck, which is too slow for the large ones.
+class GpuScheduleOn : public GpuSchedule, public testing::WithParamInterface<bool> {
+ protected:
+  static Shape sized(const Shape& large) {
+    return GetParam() ? large : Shape{large.width / 8 + 8, 18, large.channels, large.type};
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, GpuScheduleOn, testing::Bool(),
+                         [](const auto& size) { return size.param ? "Large" : "Small"; });
+
+TEST_P(GpuScheduleOn, EveryKernelSizeOnWiderSamples) {
   for (int taps = 1; taps <= 135; taps += taps < 67 ? 1 : 4) {
-    const Shape shape{150, 210, 1 + taps % 4, kTypes[1 + taps % 3]};
+    const Shape shape = sized({150, 210, 1 + taps % 4, kTypes[1 + taps % 3]});
     const Border border = nth_border(taps);
     const Kernel line = dense_kernel({taps, 1});
     check_whole(Separable{.row = line.weights, .column = line.weights, .border = border}, shape);
@@ -102,12 +113,13 @@ std::vector<Step> every_kind_of_step(const Border& border) {
           Convert{Type::s16, 3, -9}};
 }
 
-TEST_F(GpuSchedule, MeansOfEveryLengthOnIntegerSamples) {
+TEST_P(GpuScheduleOn, MeansOfEveryLengthOnIntegerSamples) {
   int turn = 0;
   for (const int taps : {3, 9, 15, 17, 18, 33, 34, 47, 64, 65, 66, 67, 128, 257, 259, 301, 700, 1401, 4095}) {
     for (const Type type : {Type::u8, Type::u16, Type::s16}) {
       const Border border{static_cast<Border::Mode>(++turn % 5), type == Type::s16 ? -300.0 : 300.0};
-      const Shape shape{turn % 2 == 0 ? 272 : 141, 150, 1 + turn % 4, type};
+      const Shape shape = sized({turn % 2 == 0 ? 272 : 141, 150, 1 + turn % 4, type});
+      if (!GetParam() && taps > 1000) continue;
       const Layout layout = turn % 4 == 3 ? Layout{2, 6, true} : Layout{};
       check_whole(Box{{taps, taps}, border}, shape, layout);
       check_whole(Box{{2, taps}, border}, shape, layout);
@@ -133,13 +145,14 @@ TEST_F(GpuSchedule, ComputesARectangleFromTheWindowThatItNeeds) {
   }
 }
 
-TEST_F(GpuSchedule, KeepsWithinTheLimitsOfSmallerCards) {
+TEST_P(GpuScheduleOn, KeepsWithinTheLimitsOfSmallerCards) {
   const cuda::Gpu here = this_gpu();
   for (const cuda::Gpu& smaller :
        {cuda::Gpu{here.index, 75, 64 << 10}, cuda::Gpu{here.index, 80, 99 << 10}}) {
     if (smaller.code_version > here.code_version) continue;
     for (const Type type : kTypes) {
-      for (const Step& step : every_kind_of_step({})) check_whole(step, {140, 130, 4, type}, {}, smaller);
+      for (const Step& step : every_kind_of_step({}))
+        check_whole(step, sized({140, 130, 4, type}), {}, smaller);
     }
   }
 }
