@@ -15,12 +15,13 @@ inline constexpr std::string_view kNpySignature = "\x93NUMPY";
 
 bool looks_like_pnm(std::string_view bytes);
 bool looks_like_tga(std::string_view bytes);
+bool looks_like_tiff(std::string_view bytes);
 
 using Decoder = void(Decoding& file);
 Decoder decode_png, decode_jpeg, decode_npy, decode_pnm, decode_bmp, decode_tga, decode_hdr, decode_gif,
-    decode_psd;
+    decode_psd, decode_tiff;
 
 using Encoder = void(const ConstView& image, const WriteOptions& options, OutputFile& file);
-Encoder encode_png, encode_jpeg, encode_npy, encode_pnm, encode_bmp, encode_tga, encode_hdr;
+Encoder encode_png, encode_jpeg, encode_npy, encode_pnm, encode_bmp, encode_tga, encode_hdr, encode_tiff;
 
 }  // namespace halotile::io

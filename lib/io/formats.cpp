@@ -19,6 +19,7 @@ const std::vector<Format>& formats() {
   static const std::vector<Format> table = {
       {png, "PNG", kPngSignature, nullptr, decode_png, encode_png, {"png"}, {u8, u16}},
       {jpeg, "JPEG", kJpegSignature, nullptr, decode_jpeg, encode_jpeg, {"jpg", "jpeg"}, {u8}, {1, 3}, 65500},
+      {tiff, "TIFF", "", looks_like_tiff, decode_tiff, encode_tiff, {"tif", "tiff"}, {u8, u16, s16, f32}},
       {npy, "NPY", kNpySignature, nullptr, decode_npy, encode_npy, {"npy"}, {u8, u16, s16, f32}},
       {pnm, "PNM", "", looks_like_pnm, decode_pnm, encode_pnm, {"pgm", "ppm", "pnm"}, {u8, u16}, {1, 3}},
       {bmp, "BMP", "BM", nullptr, decode_bmp, encode_bmp, {"bmp"}, {u8}, {1, 3, 4}},

@@ -12,7 +12,7 @@ using testing::ThrowsMessage;
 
 using Formats = WithFolder;
 
-constexpr const char* kWritten[] = {"png", "jpg", "npy", "ppm", "bmp", "tga", "hdr"};
+constexpr const char* kWritten[] = {"png", "jpg", "npy", "ppm", "bmp", "tga", "hdr", "tif"};
 
 Frame picture_for(std::string_view extension) {
   const Shape shape{19, 7, 3, extension == "hdr" ? Type::f32 : Type::u8};
@@ -28,6 +28,7 @@ TEST_F(Formats, LosslessOnesGiveBackEverySample) {
   const Case cases[] = {{"png", {Type::u8, Type::u16}, {1, 2, 3, 4}},
                         {"npy", {Type::u8, Type::u16, Type::s16, Type::f32}, {1, 2, 3, 4}},
                         {"pnm", {Type::u8, Type::u16}, {1, 3}},
+                        {"tif", {Type::u8, Type::u16, Type::s16, Type::f32}, {1, 2, 3, 4}},
                         {"bmp", {Type::u8}, {3, 4}},
                         {"tga", {Type::u8}, {1, 2, 3, 4}}};
   for (const auto& [extension, types, channel_counts] : cases) {

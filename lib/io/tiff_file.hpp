@@ -1,0 +1,61 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <cstdarg>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace halotile::io {
+
+/// libtiff on a file in memory. It prints nothing; `check` turns what it reported into an exception.
+class TiffFile {
+ public:
+  /// For reading.
+  explicit TiffFile(std::string_view bytes);
+  /// For writing into `output`, as a BigTIFF if `big`.
+  TiffFile(std::string& output, bool big);
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+  ~TiffFile() = default;
+
+  operator TIFF*() const { return tiff_.get(); }
+
+  /// Throws if a call failed, or if it went on past damage.
+  void check(bool succeeded) const;
+  /// The same after reading a page's tags, where libtiff goes on only past those that it can do without.
+  void check_tags(bool succeeded);
+
+  /// The tag's value, TIFF's default for it, or else `absent`. `Value` must be libtiff's type for the tag.
+  template <class Value>
+  Value field(std::uint32_t tag, Value absent = {}) const {
+    TIFFGetFieldDefaulted(*this, tag, &absent);
+    return absent;
+  }
+
+  template <class... Values>
+  void set(std::uint32_t tag, Values... values) {
+    check(TIFFSetField(*this, tag, values...) != 0);
+  }
+
+ private:
+  void open(const char* mode);
+  static tmsize_t read(thandle_t self, void* to, tmsize_t count);
+  static tmsize_t write(thandle_t self, void* from, tmsize_t count);
+  static toff_t seek(thandle_t self, toff_t offset, int origin);
+  static toff_t size(thandle_t self);
+  static int on_error(TIFF* tiff, void* self, const char* module, const char* format, va_list values);
+  static int on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list values);
+
+  std::string_view bytes_;
+  std::string* output_ = nullptr;
+  std::uint64_t position_ = 0;
+  bool truncated_ = false;
+  bool out_of_memory_ = false;
+  std::string error_;
+  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};  // Last, since closing uses the rest.
+};
+
+}  // namespace halotile::io
