@@ -17,6 +17,7 @@ constexpr std::string_view kOverview = R"(Filters an image on the GPU or the CPU
 
 Usage:
   halotile INPUT [STEP...] (-o FILE | --in-place) [OPTIONS]
+  halotile FILE|FOLDER... [STEP...] (-d DIR | --in-place) [OPTIONS]
   halotile verify INPUT STEP...   Each device beside OpenCV: differences and times
   halotile bench                  Speed beside a plain copy and other libraries
   halotile info FILE...           Format, size and type
@@ -26,6 +27,7 @@ Usage:
 Examples:
   halotile photo.jpg --gaussian 2 -o soft.jpg
   halotile in.png --gray --sobel x -o dx.npy
+  halotile photos/ -r --unsharp 1.5 -d sharp/
 
 Steps run from left to right; none converts the file:
 {}

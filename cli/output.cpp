@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "halotile/error.hpp"
 
 namespace halotile::cli {
@@ -14,8 +16,9 @@ bool is_unsigned(Type type) { return type == Type::u8 || type == Type::u16; }
 fs::path path_of(const CommandLine& line, const fs::path& input) {
   const std::optional<std::string> output = line.text("output");
   if (output.has_value() == line.has("in-place")) {
-    throw InvalidArgument(output ? "-o and --in-place both name the output. Give one of them"
-                                 : "there is no output. Add -o FILE, or --in-place to replace the input");
+    throw InvalidArgument(
+        output ? "-o and --in-place both name the output. Give one of them"
+               : "there is no output. Add -o FILE or -d DIR, or --in-place to replace the input");
   }
   if (!output) return input;
   if (*output == "-") throw InvalidArgument("standard output is not written. Name a file after -o");
@@ -32,12 +35,14 @@ fs::path path_of(const CommandLine& line, const fs::path& input) {
 std::vector<Option> output_options() {
   return {{"output", "FILE", "Where the result goes; its extension chooses the format", "o"},
           {"in-place", "", "Replace the input, in its own format"},
-          {"format", "EXT", "The output's format, whatever its name"},
+          {"format", "EXT", "The output's format, whatever its name; with -d, also its extension"},
           {"quality", "Q", fmt::format("Of a JPEG, from 1 to 100; {} unless given", WriteOptions().quality)}};
 }
 
-Output::Output(const CommandLine& line, const fs::path& input)
-    : path_(path_of(line, input)), quality_(line.number("quality", 1, 100)) {
+Output::Output(fs::path path, const CommandLine& line)
+    : path_(std::move(path)), quality_(line.number("quality", 1, 100)) {}
+
+Output::Output(const CommandLine& line, const fs::path& input) : Output(path_of(line, input), line) {
   std::error_code missing;
   const bool named_file = !line.has("in-place") && !fs::is_other(path_, missing);
   if (line.has("format") || (named_file && !fs::is_directory(path_, missing))) {
@@ -51,9 +56,27 @@ Output::Output(const CommandLine& line, const fs::path& input)
   check_writable(path_);
 }
 
+Output Output::for_many(const CommandLine& line) {
+  Output output("every output", line);
+  const std::optional<std::string> extension = line.text("format");
+  output.mixed_formats_ = !extension;
+  if (extension) {
+    output.format_ = format_of_extension(*extension);
+    output.check_quality(*output.format_);
+  }
+  return output;
+}
+
+Output Output::at(const fs::path& path) const {
+  check_writable(path);
+  Output output = *this;
+  output.path_ = path;
+  return output;
+}
+
 FileFormat Output::format_for(const FileInfo& input) const {
   const FileFormat format = format_.value_or(input.format);
-  check_quality(format);
+  if (!mixed_formats_) check_quality(format);
   return format;
 }
 

@@ -20,16 +20,25 @@ class Output {
   /// Throws what can be known before the input is read.
   Output(const CommandLine& line, const std::filesystem::path& input);
 
+  /// The settings that many outputs share. Without --format each has its input's format, and --quality
+  /// goes to those that take it.
+  static Output for_many(const CommandLine& line);
+  /// These settings for one file. Throws FileError if it cannot be written.
+  Output at(const std::filesystem::path& path) const;
+
   const std::filesystem::path& path() const { return path_; }
   FileFormat format_for(const FileInfo& input) const;
   WriteOptions options_for(const FileInfo& input) const;
 
  private:
+  Output(std::filesystem::path path, const CommandLine& line);
+
   void check_quality(FileFormat format) const;
 
   std::filesystem::path path_;
   std::optional<FileFormat> format_;  ///< The input's unless given.
   std::optional<int> quality_;
+  bool mixed_formats_ = false;
 };
 
 struct Fitting {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "halotile/error.hpp"
@@ -31,20 +32,23 @@ Pipeline pipeline_of(const CommandLine& line) {
   return Pipeline(std::move(steps));
 }
 
-std::filesystem::path input_of(const CommandLine& line) {
+}  // namespace
+
+const std::vector<std::string>& inputs_of(const CommandLine& line) {
   const std::vector<std::string>& files = line.files();
   if (files.empty()) throw InvalidArgument("there is no input. Name an image file, or see halotile help");
-  if (files.size() > 1) {
-    throw InvalidArgument(
-        fmt::format("'{}' is a second input after '{}', but one is taken. Name the output with -o, and "
-                    "quote a value that has spaces",
-                    files[1], files[0]));
-  }
-  if (files[0] == "-") throw InvalidArgument("standard input is not read. Name an image file");
-  return files[0];
+  if (std::ranges::count(files, "-") != 0)
+    throw InvalidArgument("standard input is not read. Name an image file");
+  return files;
 }
 
-}  // namespace
+std::filesystem::path only_input_of(const CommandLine& line, std::string_view advice) {
+  const std::vector<std::string>& files = inputs_of(line);
+  if (files.size() == 1) return files[0];
+  throw InvalidArgument(fmt::format(
+      "'{}' is a second input after '{}', but one is taken. {}, and quote a value that has spaces", files[1],
+      files[0], advice));
+}
 
 Option max_pixels_option() {
   return {"max-pixels", "N",
@@ -67,14 +71,13 @@ Job::Job(const CommandLine& line)
     : pipeline(pipeline_of(line)),
       run{.device = parse_device(line.text("device").value_or("auto")),
           .threads = static_cast<int>(line.number("threads", 0, kMostThreads).value_or(0))},
-      max_pixels(max_pixels_of(line)),
-      input(input_of(line)) {}
+      max_pixels(max_pixels_of(line)) {}
 
 void Job::start_device() const {
   if (run.device.kind == Device::Kind::cuda) Pipeline().prepare({1, 1}, run.device);
 }
 
-Picture Job::read_input() const {
+Picture Job::read(const std::filesystem::path& input) const {
   try {
     return read_picture(input, {.max_pixels = max_pixels});
   } catch (const LimitExceeded& error) {

@@ -41,13 +41,16 @@ int run_and_report(const std::function<int()>& work) {
   } catch (const InvalidArgument& error) {
     say("error", error.what());
     return kBadUsage;
-  } catch (const OutOfMemory& error) {
-    const bool has_advice = std::string_view(error.what()).ends_with('.');
-    say("error", has_advice ? error.what() : fmt::format("{}. {}", error.what(), kMemoryAdvice));
   } catch (const std::exception& error) {
-    say("error", error.what());
+    say("error", message_of(error));
   }
   return kFailed;
+}
+
+std::string message_of(const std::exception& error) {
+  const std::string_view cause = error.what();
+  const bool needs_advice = dynamic_cast<const OutOfMemory*>(&error) != nullptr && !cause.ends_with('.');
+  return needs_advice ? fmt::format("{}. {}", cause, kMemoryAdvice) : std::string(cause);
 }
 
 void say(std::string_view label, std::string_view message) {

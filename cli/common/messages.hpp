@@ -1,6 +1,7 @@
 // What the programs say on stderr, and how they end.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <span>
 #include <string>
@@ -15,6 +16,9 @@ inline constexpr int kFailed = 3;  ///< A file or a device failed, or memory ran
 
 /// Returns what `work` returns. If it throws, or stdout fails, prints the cause and returns the exit code.
 int run_and_report(const std::function<int()>& work);
+
+/// The cause, with a way forward if memory ran out.
+std::string message_of(const std::exception& error);
 
 /// Prints "LABEL: MESSAGE" as one line.
 void say(std::string_view label, std::string_view message);

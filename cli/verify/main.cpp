@@ -57,12 +57,12 @@ bool report_steps(const std::vector<Step>& steps, Shape shape, const Trial& tria
   return std::ranges::all_of(trial.steps, &opencv::Difference::acceptable);
 }
 
-int compare_devices(const cli::Job& job, const ConstView& image) {
+int compare_devices(const cli::Job& job, const std::filesystem::path& input, const ConstView& image) {
   const Pipeline& pipeline = job.pipeline;
   const Shape shape = pipeline.output_of(image.shape);
   const int threads = opencv::match_threads(job.run.threads);
-  fmt::print("{}: {} to {}, OpenCV {}, {} thread{}\n", cli::printable(job.input.string()),
-             to_string(image.shape), to_string(shape), CV_VERSION, threads, threads == 1 ? "" : "s");
+  fmt::print("{}: {} to {}, OpenCV {}, {} thread{}\n", cli::printable(input.string()), to_string(image.shape),
+             to_string(shape), CV_VERSION, threads, threads == 1 ? "" : "s");
 
   const bool chain = pipeline.steps().size() > 1;
   const cv::Mat their_chain = chain ? opencv_result(pipeline, image) : cv::Mat();
@@ -101,12 +101,13 @@ int run(cli::Arguments arguments) {
     return cli::kDone;
   }
   const cli::Job job(line);
+  const std::filesystem::path input = cli::only_input_of(line, "Verify each on its own");
   if (job.pipeline.steps().empty()) {
     throw InvalidArgument("there is no step to verify. Try halotile verify photo.jpg --gaussian 2");
   }
   job.start_device();
-  const Picture picture = job.read_input();
-  return compare_devices(job, picture.frame);
+  const Picture picture = job.read(input);
+  return compare_devices(job, input, picture.frame);
 }
 
 }  // namespace

@@ -33,8 +33,10 @@ void limit(int resource, rlim_t most) {
 
 Outcome Process::finish() const {
   int status = 0;
-  ::waitpid(id, &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), drain(out), drain(err)};
+  rusage usage{};
+  ::wait4(id, &status, 0, &usage);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), drain(out), drain(err),
+          usage.ru_maxrss};
 }
 
 Process WithProgram::start(Words arguments, Conditions conditions) const {
@@ -53,7 +55,7 @@ Process WithProgram::start(Words arguments, Conditions conditions) const {
   if (process.id > 0) return process;
 
   ::dup2(process.out, STDOUT_FILENO);
-  ::dup2(process.err, STDERR_FILENO);
+  ::dup2(conditions.terminal >= 0 ? conditions.terminal : process.err, STDERR_FILENO);
   std::signal(SIGINT, SIG_DFL);  // A shell ignores it in background jobs.
   limit(RLIMIT_AS, conditions.address_space);
   limit(RLIMIT_FSIZE, conditions.file_size);

@@ -18,12 +18,14 @@ struct Conditions {
   Words environment = {};  ///< NAME=VALUE
   rlim_t address_space = RLIM_INFINITY;
   rlim_t file_size = RLIM_INFINITY;
+  int terminal = -1;  ///< Takes the place of stderr.
 };
 
 struct Outcome {
   int code = 0;  ///< The exit code, or minus the signal.
   std::string out;
   std::string err;
+  long peak_kilobytes = 0;
 
   friend std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
     return stream << "exit " << outcome.code << "\nstdout: " << outcome.out << "\nstderr: " << outcome.err;
