@@ -1,8 +1,10 @@
-// Netpbm's P1 to P6. Not through stb_image, which ignores the maximum value, reads no text forms and,
-// depending on its version, swaps the bytes of 16-bit samples.
+// Netpbm's P1 to P6, PAM and PFM. Not through stb_image, which ignores the maximum value, reads no text
+// forms and, depending on its version, swaps the bytes of 16-bit samples.
 #include <fmt/core.h>
 
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "bytes.hpp"
@@ -35,6 +37,53 @@ std::uint32_t take_number(std::string_view& text, std::size_t most_digits = std:
   return number;
 }
 
+std::string_view take_word(std::string_view& text) {
+  skip_blanks(text);
+  return take(text, text.find_first_of(kBlanks));
+}
+
+/// One blank ends a header. A CR LF counts as one where the file's length shows it to be.
+void end_header(std::string_view& rest, std::size_t pixel_bytes) {
+  skip_comment(rest);
+  take(rest, rest.starts_with("\r\n") && rest.size() == 2 + pixel_bytes ? 2 : 1);
+}
+
+void check_nothing_left(std::string_view rest) {
+  if (!rest.empty()) {
+    throw FileError(fmt::format("the PNM is corrupt: it has {} bytes more than its size needs", rest.size()));
+  }
+}
+
+struct Fields {
+  std::uint32_t width = 0;
+  std::uint32_t height = 0;
+  std::uint32_t channels = 0;
+  std::uint32_t maximum = 0;
+};
+
+Fields take_pam_fields(std::string_view& rest) {
+  Fields fields;
+  for (std::string_view name = take_word(rest); name != "ENDHDR"; name = take_word(rest)) {
+    if (name == "WIDTH") {
+      fields.width = take_number(rest);
+    } else if (name == "HEIGHT") {
+      fields.height = take_number(rest);
+    } else if (name == "DEPTH") {
+      fields.channels = take_number(rest);
+    } else if (name == "MAXVAL") {
+      fields.maximum = take_number(rest);
+    } else if (name != "TUPLTYPE") {
+      throw FileError("the PAM is corrupt: its header has a line of no known kind");
+    } else if (take(rest, rest.find('\n')).find("CMYK") != std::string_view::npos) {
+      throw FileError("CMYK PAM is not supported. Convert it to RGB first");
+    }
+  }
+  if (fields.channels < 1 || fields.channels > 4) {
+    throw FileError(fmt::format("its depth is {} channels, but must be from 1 to 4", fields.channels));
+  }
+  return fields;
+}
+
 struct Header {
   bool text = false;
   bool bitmap = false;  ///< 1 is black.
@@ -46,21 +95,19 @@ struct Header {
 
 Header take_header(std::string_view& rest, const Decoding& file) {
   const int kind = take(rest, 2)[1] - '1';
-  Header header{.text = kind < 3, .bitmap = kind % 3 == 0, .shape = {}};
-  const std::uint32_t width = take_number(rest);
-  const Size size = file.checked_size(width, take_number(rest));
-  if (!header.bitmap) header.maximum = take_number(rest);
+  const bool pam = kind == 6;
+  Header header{.text = kind < 3, .bitmap = !pam && kind % 3 == 0, .shape = {}};
+  const Fields fields = pam ? take_pam_fields(rest)
+                            : Fields{take_number(rest), take_number(rest), kind % 3 == 2 ? 3U : 1U,
+                                     header.bitmap ? 1 : take_number(rest)};
+  const Size size = file.checked_size(fields.width, fields.height);
+  header.maximum = fields.maximum;
   if (header.maximum < 1 || header.maximum > 65535) {
     throw FileError(fmt::format("its maximum value is {}, but must be from 1 to 65535", header.maximum));
   }
-  header.shape = {size.width, size.height, kind % 3 == 2 ? 3 : 1,
+  header.shape = {size.width, size.height, static_cast<int>(fields.channels),
                   header.maximum > 255 ? Type::u16 : Type::u8};
-  if (header.text) return header;
-
-  // One blank ends the header. A CR LF counts as one where the file's length shows it to be.
-  skip_comment(rest);
-  const bool crlf = rest.starts_with("\r\n") && rest.size() == 2 + header.stored_row_bytes() * size.height;
-  take(rest, crlf ? 2 : 1);
+  if (!header.text) end_header(rest, header.stored_row_bytes() * size.height);
   return header;
 }
 
@@ -103,30 +150,83 @@ Frame take_image(std::string_view& rest, const Decoding& file) {
   return frame;
 }
 
+Frame take_floats(std::string_view& rest, const Decoding& file) {
+  const int channels = take(rest, 2) == "PF" ? 3 : 1;
+  const std::uint32_t width = take_number(rest);
+  const Size size = file.checked_size(width, take_number(rest));
+  const std::string_view word = take_word(rest);
+  double scale = 0;  // Its sign gives the byte order.
+  if (std::from_chars(word.begin() + (word.starts_with('+') ? 1 : 0), word.end(), scale).ptr != word.end() ||
+      !std::isnormal(scale)) {
+    throw FileError("the PFM is corrupt: its scale must be a number other than 0");
+  }
+  const Shape shape{size.width, size.height, channels, Type::f32};
+  end_header(rest, shape.row_bytes() * shape.height);
+  Frame frame(shape, file.options.memory);
+  for (int y = shape.height - 1; y >= 0; --y) {
+    const std::string_view stored = take(rest, shape.row_bytes());
+    if (scale > 0) {
+      copy_big_endian(stored, frame.view().address(0, y), Type::f32);
+    } else {
+      std::ranges::copy(stored, reinterpret_cast<char*>(frame.view().address(0, y)));
+    }
+  }
+  skip_blanks(rest);
+  return frame;
+}
+
+int maximum_of(Type type) { return type == Type::u8 ? 255 : 65535; }
+
+void write_rows(const ConstView& image, OutputFile& file) {
+  std::string row(image.shape.row_bytes(), '\0');
+  for (int y = 0; y < image.shape.height; ++y) {
+    copy_big_endian(row_of(image, y), row.data(), image.shape.type);
+    file.write(row);
+  }
+}
+
 }  // namespace
 
 bool looks_like_pnm(std::string_view bytes) {
   return bytes.size() > 2 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6';
 }
 
+bool looks_like_pfm(std::string_view bytes) { return bytes.starts_with("PF") || bytes.starts_with("Pf"); }
+
 void decode_pnm(Decoding& file) {
   std::string_view rest = file.bytes;
   file.frame = take_image(rest, file);
-  for (; looks_like_pnm(rest); ++file.info.images) take_image(rest, file);
-  if (!rest.empty()) {
-    throw FileError(fmt::format("the PNM is corrupt: it has {} bytes more than its size needs", rest.size()));
-  }
+  for (; looks_like_pnm(rest) || rest.starts_with("P7"); ++file.info.images) take_image(rest, file);
+  check_nothing_left(rest);
+}
+
+void decode_pfm(Decoding& file) {
+  std::string_view rest = file.bytes;
+  file.frame = take_floats(rest, file);
+  for (; looks_like_pfm(rest); ++file.info.images) take_floats(rest, file);
+  check_nothing_left(rest);
 }
 
 void encode_pnm(const ConstView& image, const WriteOptions& /*options*/, OutputFile& file) {
   const Shape& shape = image.shape;
   file.write(fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height,
-                         shape.type == Type::u8 ? 255 : 65535));
-  std::string row(shape.row_bytes(), '\0');
-  for (int y = 0; y < shape.height; ++y) {
-    copy_big_endian(row_of(image, y), row.data(), shape.type);
-    file.write(row);
-  }
+                         maximum_of(shape.type)));
+  write_rows(image, file);
+}
+
+void encode_pam(const ConstView& image, const WriteOptions& /*options*/, OutputFile& file) {
+  constexpr std::array kKinds = {"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"};
+  const Shape& shape = image.shape;
+  file.write(fmt::format("P7\nWIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}\nENDHDR\n", shape.width,
+                         shape.height, shape.channels, maximum_of(shape.type),
+                         kKinds.at(shape.channels - 1)));
+  write_rows(image, file);
+}
+
+void encode_pfm(const ConstView& image, const WriteOptions& /*options*/, OutputFile& file) {
+  const Shape& shape = image.shape;
+  file.write(fmt::format("P{}\n{} {}\n-1.0\n", shape.channels == 1 ? 'f' : 'F', shape.width, shape.height));
+  for (int y = shape.height - 1; y >= 0; --y) file.write(row_of(image, y));
 }
 
 }  // namespace halotile::io

@@ -39,7 +39,7 @@ TEST_F(Failing, BadArgumentsExitWithTwo) {
       {{"--max-pixels", "1e9"}, "whole number"},
       {{"--quality", "101"}, "from 1 to 100"},
       {{"--quality", "80"}, "--quality is for JPEG"},
-      {{"--format", "webp"}, "'webp'"},
+      {{"--format", "avif"}, "'avif'"},
       {{"--in-place"}, "Give one of them"},
       {{"other.png"}, "second input"},
       {Words(257, "--sharpen"), "limit is 256"},

@@ -12,10 +12,11 @@ using testing::ThrowsMessage;
 
 using Formats = WithFolder;
 
-constexpr const char* kWritten[] = {"png", "jpg", "npy", "ppm", "bmp", "tga", "hdr", "tif"};
+constexpr const char* kWritten[] = {"png", "jpg", "npy",  "ppm", "bmp", "tga",
+                                    "hdr", "tif", "webp", "pam", "pfm"};
 
 Frame picture_for(std::string_view extension) {
-  const Shape shape{19, 7, 3, extension == "hdr" ? Type::f32 : Type::u8};
+  const Shape shape{19, 7, 3, extension == "hdr" || extension == "pfm" ? Type::f32 : Type::u8};
   return drawn_image(shape, [](int x, int y, int channel) { return (x * 37 + y * 11 + channel * 90) % 256; });
 }
 
@@ -29,6 +30,9 @@ TEST_F(Formats, LosslessOnesGiveBackEverySample) {
                         {"npy", {Type::u8, Type::u16, Type::s16, Type::f32}, {1, 2, 3, 4}},
                         {"pnm", {Type::u8, Type::u16}, {1, 3}},
                         {"tif", {Type::u8, Type::u16, Type::s16, Type::f32}, {1, 2, 3, 4}},
+                        {"pam", {Type::u8, Type::u16}, {1, 2, 3, 4}},
+                        {"pfm", {Type::f32}, {1, 3}},
+                        {"webp", {Type::u8}, {3, 4}},
                         {"bmp", {Type::u8}, {3, 4}},
                         {"tga", {Type::u8}, {1, 2, 3, 4}}};
   for (const auto& [extension, types, channel_counts] : cases) {
@@ -70,7 +74,7 @@ TEST_F(Formats, DamageGivesAPictureOrATypedError) {
     const std::string whole = encode(extension, picture_for(extension));
     for (int round = 0; round < 300; ++round) {
       std::string damaged = whole;
-      damaged[random() % (round % 2 == 0 ? 64 : whole.size())] = static_cast<char>(random());
+      damaged[random() % (round % 2 == 0 ? 64 : whole.size()) % whole.size()] = static_cast<char>(random());
       try {
         const Picture picture = decode(damaged, {.max_pixels = 10000});
         EXPECT_EQ(picture.frame.shape(), picture.info.shape);
@@ -95,7 +99,7 @@ TEST_F(Formats, KeepToThePixelLimit) {
 }
 
 TEST_F(Formats, ImagesSavedOneAfterAnotherAreNotDropped) {
-  for (const char* extension : {"png", "jpg", "npy", "ppm"}) {
+  for (const char* extension : {"png", "jpg", "npy", "ppm", "webp", "pam", "pfm"}) {
     const std::string one = encode(extension, picture_for(extension));
     EXPECT_THAT(refusal(std::string(one).append(one).append(one)), HasSubstr("holds 3 images")) << extension;
     EXPECT_EQ(inspect(path("sample")).images, 3) << extension;
