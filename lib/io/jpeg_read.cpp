@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "bytes.hpp"
+#include "cmyk.hpp"
 #include "codecs.hpp"
 #include "jpeg_session.hpp"
 #include "metadata.hpp"
@@ -90,8 +91,8 @@ void decode_jpeg(Decoding& file) {
   for (const int marker : {kExifMarker, kProfileMarker}) jpeg_save_markers(&jpeg, marker, 0xffff);
 
   jpeg_read_header(&jpeg, TRUE);
-  if (jpeg.out_color_space != JCS_GRAYSCALE && jpeg.out_color_space != JCS_RGB) {
-    throw FileError("CMYK JPEG is not supported, only grey and RGB. Convert it to RGB first");
+  if (jpeg.out_color_space == JCS_UNKNOWN) {
+    throw FileError("its colours are not grey, RGB or CMYK. Convert it to RGB first");
   }
   read_metadata(jpeg, file.info);
   const bool has_markers = jpeg.marker_list != nullptr;
@@ -103,6 +104,7 @@ void decode_jpeg(Decoding& file) {
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
   jpeg_finish_decompress(&jpeg);
+  if (jpeg.out_color_space == JCS_CMYK) convert_cmyk(file, /*inverted=*/jpeg.saw_Adobe_marker != 0);
   read_trailer(bytes_at(jpeg.src->next_input_byte, jpeg.src->bytes_in_buffer), has_markers, file.info);
 }
 

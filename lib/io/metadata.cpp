@@ -41,13 +41,15 @@ ConstView upright(ConstView stored, int orientation) {
   return stored;
 }
 
-std::string_view fitting_profile(const Metadata& metadata, int channels) {
+bool describes(std::string_view profile, std::string_view colour_space) {
   constexpr std::size_t kHeaderBytes = 128;
   constexpr std::size_t kColourSpaceAt = 16;
+  return profile.size() >= kHeaderBytes && profile.substr(kColourSpaceAt, 4) == colour_space;
+}
+
+std::string_view fitting_profile(const Metadata& metadata, int channels) {
   const std::string_view profile = metadata.icc_profile;
-  const bool fits = profile.size() >= kHeaderBytes &&
-                    profile.substr(kColourSpaceAt, 4) == (channels >= 3 ? "RGB " : "GRAY");
-  return fits ? profile : std::string_view();
+  return describes(profile, channels >= 3 ? "RGB " : "GRAY") ? profile : std::string_view();
 }
 
 }  // namespace halotile::io

@@ -15,8 +15,18 @@ TiffFile& file_of(void* handle) { return *static_cast<TiffFile*>(handle); }
 
 /// These decoders only warn of missing and damaged data, and make up the rest.
 bool warns_of_damage(std::string_view module, std::string_view message) {
-  return module.starts_with("Fax") || module == "PackBitsDecode" || message.starts_with("Improper JPEG") ||
-         module == "JPEGLib";
+  if (module == "JPEGLib") {
+    return message.starts_with("Corrupt") || message.starts_with("Premature") ||
+           message.starts_with("Inconsistent");
+  }
+  return module.starts_with("Fax") || module == "PackBitsDecode" || message.starts_with("Improper JPEG");
+}
+
+std::string message_of(const char* format, va_list values) {
+  std::array<char, 256> message{};
+  std::vsnprintf(message.data(), message.size(), format, values);
+  std::ranges::replace(message, '\n', ' ');
+  return message.data();
 }
 
 }  // namespace
@@ -86,16 +96,15 @@ toff_t TiffFile::size(thandle_t self) { return file_of(self).bytes_.size(); }
 
 int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const char* format,
                        va_list values) {
-  std::array<char, 256> message{};
-  std::vsnprintf(message.data(), message.size(), format, values);
   std::string& first = file_of(self).error_;
-  if (first.empty()) first = message.data();
-  std::ranges::replace(first, '\n', ' ');
+  if (first.empty()) first = message_of(format, values);
   return 1;
 }
 
-int TiffFile::on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list values) {
-  if (module != nullptr && warns_of_damage(module, format)) on_error(tiff, self, module, format, values);
+int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* module, const char* format, va_list values) {
+  std::string& first = file_of(self).error_;
+  const std::string message = message_of(format, values);
+  if (first.empty() && module != nullptr && warns_of_damage(module, message)) first = message;
   return 1;
 }
 

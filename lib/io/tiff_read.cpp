@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "bytes.hpp"
+#include "cmyk.hpp"
 #include "codecs.hpp"
 #include "tiff_file.hpp"
 
@@ -56,6 +57,8 @@ int colours_of(int photometric) {
       return 1;
     case PHOTOMETRIC_RGB:
       return 3;
+    case PHOTOMETRIC_SEPARATED:
+      return 4;
     default:
       throw FileError(fmt::format(
           "its colours (TIFF's photometric interpretation {}) are not supported. Convert it to RGB first",
@@ -90,10 +93,16 @@ Samples describe_samples(TiffFile& tiff) {
   }
   samples.colours = colours_of(samples.photometric);
   samples.type = type_of(samples);
-  const int most = samples.photometric == PHOTOMETRIC_PALETTE ? 1 : samples.colours + 1;
+  const bool inks = samples.photometric == PHOTOMETRIC_SEPARATED;
+  if (inks && tiff.field<uint16_t>(TIFFTAG_INKSET, INKSET_CMYK) != INKSET_CMYK) {
+    throw FileError("its inks are not CMYK. Convert it to RGB first");
+  }
+  const int most = samples.colours + (inks || samples.photometric == PHOTOMETRIC_PALETTE ? 0 : 1);
   if (samples.count < samples.colours || samples.count > most) {
-    throw FileError(fmt::format("it has {} samples a pixel, but its kind of colour is read with {} to {}",
-                                samples.count, samples.colours, most));
+    throw FileError(fmt::format(
+        "it has {} samples a pixel, but its kind of colour has {}{}. Convert it to grey, RGB or RGBA first",
+        samples.count, samples.colours,
+        most > samples.colours ? ", and one more for alpha" : " and is read without alpha"));
   }
   if (tiff.field<uint32_t>(TIFFTAG_IMAGEDEPTH) > 1)
     throw FileError("it is a volume. Split it into slices first");
@@ -269,6 +278,7 @@ void decode_tiff(Decoding& file) {
   const View image = file.allocate(size.width, size.height, samples.count, samples.type);
   read_blocks(tiff, samples, block, image);
   if (samples.count > samples.colours) separate_alpha(tiff, image);
+  if (samples.photometric == PHOTOMETRIC_SEPARATED) convert_cmyk(file, /*inverted=*/false);
   if (samples.photometric == PHOTOMETRIC_MINISWHITE) invert_grey(image);
   if (samples.photometric == PHOTOMETRIC_PALETTE) {
     file.frame = through_palette(tiff, samples.bits, image, file.options.memory);

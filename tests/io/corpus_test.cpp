@@ -40,7 +40,6 @@ bool notes_say(const Row& row, std::string_view words) {
 std::string reason_to_refuse(const Row& row) {
   if (row.at("pages") != "1") return "holds " + row.at("pages") + " images";
   if (row.at("file").starts_with("bmp/") && notes_say(row, "RLE")) return "run-length";
-  if (row.at("colour") == "cmyk") return "to RGB first";
   return "";
 }
 
@@ -80,12 +79,13 @@ class Corpus : public WithFolder {
       return;
     }
     const auto number = [&](const char* column) { return std::stoi(row.at(column)); };
+    const bool cmyk = row.at("colour") == "cmyk";  // Read as RGB, but hashed as stored.
     auto [frame, info] = read_picture(file);
-    EXPECT_EQ(to_string(frame.shape()),
-              to_string(Shape{number("width"), number("height"), number("channels"), type_of(row)}));
+    EXPECT_EQ(to_string(frame.shape()), to_string(Shape{number("width"), number("height"),
+                                                        cmyk ? 3 : number("channels"), type_of(row)}));
     EXPECT_EQ(info.orientation, number("orientation"));
     EXPECT_EQ(!info.metadata.icc_profile.empty(), row.at("has_icc") == "yes");
-    if (row.at("sha256") == "-") return;
+    if (row.at("sha256") == "-" || cmyk) return;
     if (notes_say(row, "(premultiplied)")) frame = times_alpha(frame);
     EXPECT_EQ(sha256(frame), row.at("sha256"));
   }

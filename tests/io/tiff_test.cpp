@@ -79,6 +79,7 @@ TEST_F(Tiff, ReadsEveryKindOfSample) {
        {1, 3, 5, 2, 4, 6}},
       {{{{kSamples, {2}}, {kExtraSamples, {1}}}, {bytes({20, 51})}}, {1, 1, 2}, {100, 51}},
       {{{{kSamples, {2}}, {kExtraSamples, {2}}}, {bytes({20, 51})}}, {1, 1, 2}, {20, 51}},
+      {{{{kSamples, {4}}, {kPhotometric, {5}}}, {bytes({0, 255, 155, 204})}}, {1, 1, 3}, {51, 0, 20}},
       {{{{kWidth, {2}}, {kOrientation, {8}}}, {"\1\2"}}, {1, 2, 1}, {2, 1}},
   };
   for (const auto& [page, shape, samples] : cases) {
