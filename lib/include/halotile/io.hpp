@@ -23,7 +23,7 @@ FileFormat format_of_extension(std::string_view extension);
 /// Whether the format stores samples of this type.
 bool holds(FileFormat format, Type type);
 
-/// What a file says about its colours. PNG, JPEG, TIFF and WebP keep it, where it fits the channels that are written.
+/// What a file says about its colours. PNG, JPEG, TIFF and WebP keep what fits the channels written.
 struct Metadata {
   std::string icc_profile = {};
   std::map<std::string, std::string> png_colour_chunks = {};  ///< gAMA, cHRM, sRGB and cICP, as stored.
