@@ -54,6 +54,9 @@ inline constexpr int kRun = 64;
 //           (r[15] + r[16] + ... + r[n - 1] + r[14] + r[13] + ... + r[i]) + (r[n] + ... + r[n + i - 1])
 inline constexpr int kGroup = 16;
 
+/// The largest integer weight that splits into two signed bytes.
+inline constexpr int kLargestFixedWeight = 127 * 256 + 127;
+
 enum class Accumulator : std::uint8_t { i32, f32, f64 };
 
 /// From a sum to a value: sum * scale + offset, or sum / divisor + offset.

@@ -102,7 +102,7 @@ std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu) {
   if (filter->combine != Combine::none && !gradient) return nullptr;
   if (term.separable && term.size.width > kWidestSeparable) return nullptr;
   const double largest = largest_weight(term);
-  if (largest > 127 * 256 + 127) return nullptr;
+  if (largest > kLargestFixedWeight) return nullptr;
 
   GridPlan plan = plan_of(pass, term, gradient || largest > 127 ? 2 : 1);
   plan.args.magnitude = gradient;

@@ -15,8 +15,6 @@ using kernels::Linear;
 using kernels::Term;
 
 constexpr int kMostFractionBits = 16;
-/// The largest weight that splits into two signed bytes.
-constexpr double kLargestFixedWeight = 127 * 256 + 127;
 constexpr double kFloatTolerance = 1e-5;
 
 double peak_of(Type type) { return std::max(-kernels::lowest_of(type), kernels::highest_of(type)); }
@@ -109,7 +107,7 @@ std::optional<Linear> as_quantised(const Linear& real) {
       error += 255 * std::abs(weight * fixed.finish.scale - weights[i] * scale);
       largest = std::max(largest, std::abs(weight));
     }
-    if (largest > kLargestFixedWeight || !fits_i32(fixed, Type::u8)) continue;
+    if (largest > kernels::kLargestFixedWeight || !fits_i32(fixed, Type::u8)) continue;
     if (error >= 0.5) break;
     fixed.accumulator = Accumulator::i32;
     fixed.exact = true;
