@@ -6,15 +6,15 @@
 
 #include <algorithm>
 #include <atomic>
-#include <functional>
+#include <deque>
 #include <mutex>
 #include <set>
-#include <system_error>
-#include <thread>
 
 #include "cli/common/messages.hpp"
+#include "cli/common/tasks.hpp"
 #include "cli/file_filter.hpp"
 #include "cli/progress.hpp"
+#include "cli/results.hpp"
 #include "cli/selection.hpp"
 #include "cli/signals.hpp"
 #include "halotile/error.hpp"
@@ -24,61 +24,55 @@
 namespace halotile::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  if (!folder.empty()) fs::create_directories(folder, error);
-  if (error) throw FileError(fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
-}
-
-void on_threads(int count, const std::function<void()>& work) {
-  std::vector<std::jthread> others;
-  for (int i = 1; i < count; ++i) {
-    try {
-      others.emplace_back(work);
-    } catch (const std::system_error&) {
-      break;  // Those that did start do it all.
-    }
-  }
-  work();
-}
-
 class Batch {
  public:
   Batch(const CommandLine& line, const Job& job, const Output& output, const std::vector<Task>& tasks)
       : line_(line),
         output_(output),
         tasks_(tasks),
-        filter_(job, line.has("explain") ? FileFilter::Explain::under_name : FileFilter::Explain::no),
-        progress_(tasks.size(), !line.has("quiet") && !line.has("explain")) {}
+        progress_(tasks.size(), !line.has("quiet") && !line.has("explain")) {
+    Job on_one = job;
+    for (const Device device : job.devices) {
+      on_one.run.device = device;
+      filters_.emplace_back(on_one,
+                            line.has("explain") ? FileFilter::Explain::under_name : FileFilter::Explain::no);
+    }
+  }
 
-  /// Returns how many files were written.
-  std::size_t run(int workers) {
-    on_threads(workers, [this] {
-      for (std::size_t i = next_++; i < tasks_.size(); i = next_++) attempt(tasks_[i]);
+  /// Returns a result for each task.
+  std::vector<Result> run(int workers) {
+    std::vector<Result> results(tasks_.size());
+    on_threads(workers, [&] {
+      FileFilter& on_device = filters_[workers_++ % filters_.size()];
+      Lane lane(on_device.options());
+      for (std::size_t i = next_++; i < tasks_.size(); i = next_++)
+        results[i] = attempt(tasks_[i], on_device, lane);
     });
-    return written_;
+    return results;
   }
 
  private:
-  void attempt(const Task& task) {
+  Result attempt(const Task& task, FileFilter& on_device, Lane& lane) {
+    Result result{task};
     try {
-      with_typed_shortages([&] { filter(task); });
+      with_typed_shortages([&] { filter(result, on_device, lane); });
     } catch (const std::exception& error) {
       const std::string name = task.input.string() + ": ";
-      const std::string message = message_of(error);
-      progress_.say("error", message.starts_with("cannot read " + name) ? message : name + message);
+      result.error = message_of(error);
+      progress_.say("error",
+                    result.error.starts_with("cannot read " + name) ? result.error : name + result.error);
     }
     progress_.finish_one();
+    return result;
   }
 
-  void filter(const Task& task) {
+  void filter(Result& result, FileFilter& on_device, Lane& lane) {
+    const Task& task = result.task;
     make_folder(task.output.parent_path());
     Stopwatch stopwatch;
-    const std::vector<std::string> notes = filter_.run(task.input, output_.at(task.output), stopwatch);
-    ++written_;
-    for (const std::string& note : notes) {
+    result.filtered = on_device.run(task.input, output_.at(task.output), lane, stopwatch);
+    result.time = stopwatch.total();
+    for (const std::string& note : result.filtered.notes) {
       const std::scoped_lock lock(mutex_);
       if (!line_.has("quiet") && notes_said_.insert(note).second) progress_.say("note", note);
     }
@@ -88,10 +82,10 @@ class Batch {
   const CommandLine& line_;
   const Output& output_;
   const std::vector<Task>& tasks_;
-  FileFilter filter_;
+  std::deque<FileFilter> filters_;  // One for each device.
   Progress progress_;
   std::atomic<std::size_t> next_ = 0;
-  std::atomic<std::size_t> written_ = 0;
+  std::atomic<std::size_t> workers_ = 0;
   std::mutex mutex_;
   std::set<std::string> notes_said_;
 };
@@ -105,14 +99,19 @@ int run_batch(const CommandLine& line, Job job) {
   job.start_device();
   for (const std::string& error : selection.errors) say("error", error);
   if (!selection.tasks.empty()) make_folder(selection.output_folder);
+  check_results_file(line, selection.tasks);
 
-  const int cores = kernels::cpu::default_threads();
-  const int threads = job.run.threads == 0 ? cores : std::min(job.run.threads, cores);
-  const int workers = static_cast<int>(std::clamp<std::size_t>(selection.tasks.size(), 1, threads));
-  job.run.threads = threads / workers;
-  const std::size_t written = Batch(line, job, output, selection.tasks).run(workers);
+  const int threads = kernels::cpu::usable_threads(job.run.threads);
+  const std::size_t most_workers = std::max<std::size_t>(threads, job.devices.size());
+  const int workers = static_cast<int>(std::clamp<std::size_t>(selection.tasks.size(), 1, most_workers));
+  job.run.threads = std::max(threads / workers, 1);
+  job.run.frames = std::ssize(selection.tasks) / workers;
+  std::vector<Result> results = Batch(line, job, output, selection.tasks).run(workers);
+  for (const std::string& error : selection.errors) results.push_back({.task = {}, .error = error});
+  write_results(line, results);
 
-  const std::size_t failed = selection.errors.size() + selection.tasks.size() - written;
+  const std::size_t written = std::ranges::count(results, "", &Result::error);
+  const std::size_t failed = results.size() - written;
   if (failed != 0 || !line.has("quiet")) {
     say("done", fmt::format("{} written, {} failed{}", written, failed, selection.left_out));
   }

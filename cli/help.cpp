@@ -5,35 +5,24 @@
 
 #include "cli/commands.hpp"
 #include "cli/common/messages.hpp"
+#include "cli/manual.hpp"
 #include "halotile/error.hpp"
-#include "halotile/io.hpp"
-#include "halotile/pipeline.hpp"
 #include "halotile/registry.hpp"
 
 namespace halotile::cli {
 namespace {
 
-constexpr std::string_view kOverview = R"(Filters an image on the GPU or the CPU, with OpenCV's results.
+constexpr std::string_view kOverview = R"({}.
 
 Usage:
-  halotile INPUT [STEP...] (-o FILE | --in-place) [OPTIONS]
-  halotile FILE|FOLDER... [STEP...] (-d DIR | --in-place) [OPTIONS]
-  halotile verify INPUT STEP...   Each device beside OpenCV: differences and times
-  halotile bench                  Speed beside a plain copy and other libraries
-  halotile info FILE...           Format, size and type
-  halotile devices                What each GPU offers, or why none is usable
-  halotile help [STEP]            This page, or a step's parameters and examples
-
+{}
 Examples:
-  halotile photo.jpg --gaussian 2 -o soft.jpg
-  halotile in.png --gray --sobel x -o dx.npy
-  halotile photos/ -r --unsharp 1.5 -d sharp/
-
+{}
 Steps run from left to right; none converts the file:
 {}
 Options:
 {}
-Exit codes: 0 done, 1 images differ, 2 bad usage, 3 a file or device failed.
+Exit codes: {}
 )";
 
 constexpr std::string_view kMarkdownHead = R"(# Filters
@@ -47,48 +36,26 @@ in degrees, anticlockwise. [cli.md](cli.md) has the grammar, and [accuracy.md](a
 |---|---|---|
 )";
 
-std::string example_of(const FilterInfo& step, const std::string& argument) {
-  const bool needs_quotes = argument.find_first_of(" ;") != std::string::npos;
-  const std::string word = needs_quotes       ? fmt::format(" '{}'", argument)
-                           : argument.empty() ? ""
-                                              : " " + argument;
-  const Type result = Pipeline{parse_step(step.name, argument)}.output_of({1, 1}).type;
-  return fmt::format("halotile in.png --{}{} -o out.{}", step.name, word,
-                     holds(FileFormat::png, result) ? "png" : "npy");
-}
-
-std::string form_of(const ParameterInfo& parameter) {
-  if (parameter.main) return parameter.placeholder;
-  return parameter.placeholder.empty() ? parameter.name : parameter.name + "=" + parameter.placeholder;
-}
-
-std::string default_of(const ParameterInfo& parameter) {
-  return parameter.required ? "required" : parameter.placeholder.empty() ? "" : parameter.default_value;
-}
-
-std::string aliases_of(const FilterInfo& step, std::string_view quote) {
-  std::string text;
-  for (const std::string& alias : step.aliases) text += fmt::format(" Also {0}--{1}{0}.", quote, alias);
-  return text;
-}
-
 void print_overview() {
+  std::string examples;
+  for (const std::string_view example : kExamples) examples += fmt::format("  {}\n", example);
+  std::string usages;
+  for (const std::string_view usage : kUsages) usages += fmt::format("  {}\n", usage);
+  for (const Command& command : commands()) {
+    usages += fmt::format("  halotile {:<25}  {}\n", command.name + " " + command.operands, command.summary);
+  }
   std::string steps;
   for (const FilterInfo& step : filters()) {
     const std::string value = step.takes_argument() ? step.parameters.front().placeholder : "";
-    steps += fmt::format("  {:<28} {}\n", fmt::format("--{} {}", step.name, value), step.summary);
+    steps += fmt::format("  {:<27}  {}\n", fmt::format("--{} {}", step.name, value), step.summary);
   }
-  fmt::print(kOverview, steps, describe(filter_options()));
+  fmt::print(kOverview, kPurpose, usages, examples, steps, describe(filter_options()), kExitCodes);
 }
 
 void print_page(const FilterInfo& step) {
   fmt::print("{}\n\n{}.{}\n\n", step.usage(), step.summary, aliases_of(step, ""));
   for (const ParameterInfo& parameter : step.parameters) {
-    fmt::print("  {}\n      {}.\n", form_of(parameter), parameter.summary);
-    if (!parameter.rule.empty()) fmt::print("      Values: {}.\n", parameter.rule);
-    if (!parameter.required && !default_of(parameter).empty()) {
-      fmt::print("      Default: {}.\n", default_of(parameter));
-    }
+    fmt::print("  {}\n      {}\n", form_of(parameter), sentences_of(parameter, "\n      "));
   }
   fmt::print("{}Output:    {}\nOpenCV:    {}\nTolerance: {}\n\nExamples:\n",
              step.parameters.empty() ? "" : "\n", step.output, step.opencv, step.tolerance);
@@ -146,6 +113,8 @@ int run_help(Arguments arguments) {
   topic.remove_prefix(std::min(topic.find_first_not_of('-'), topic.size()));
   if (topic == "markdown") {
     print_markdown();
+  } else if (topic == "man") {
+    print_man_page();
   } else if (topic == "help" || topic == "h") {
     print_overview();
   } else {

@@ -16,6 +16,11 @@ std::string summary_of(const FileInfo& info) {
                   shape.channels, shape.channels == 1 ? "" : "s", to_string(shape.type));
   if (info.orientation != 1) text += fmt::format(", turned upright from orientation {}", info.orientation);
   if (!info.metadata.icc_profile.empty()) text += ", ICC profile";
+  if (!info.metadata.exif.empty()) text += ", EXIF";
+  if (const auto& resolution = info.metadata.resolution; resolution && resolution->unit != Resolution::none) {
+    text += fmt::format(", {:g}x{:g} pixels per {}", resolution->x, resolution->y,
+                        resolution->unit == Resolution::inch ? "inch" : "cm");
+  }
   if (info.images > 1) text += fmt::format(", {} images", info.images);
   if (info.attachments) text += ", further pictures or a video attached";
   return text;

@@ -1,12 +1,8 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
-#include <map>
-#include <system_error>
 
 #include "cli/commands.hpp"
 #include "cli/common/messages.hpp"
@@ -16,38 +12,19 @@
 namespace halotile::cli {
 namespace {
 
-/// `verify` and `bench` are programs of their own, so that this one starts without loading OpenCV.
-int become_sibling(const std::string& command, Arguments arguments) {
-  std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("halotile-" + command);
-  std::vector<char*> argv = {program.data()};
-  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
-  argv.push_back(nullptr);
-  ::execv(program.c_str(), argv.data());
-  throw FileError(fmt::format("cannot start {}: {}. Build the target halotile-{}", program,
-                              std::generic_category().message(errno), command));
-}
-
 int dispatch(Arguments arguments) {
-  static const std::map<std::string, int (*)(Arguments)> commands = {
-      {"bench", [](Arguments rest) { return become_sibling("bench", rest); }},
-      {"devices", run_devices},
-      {"help", run_help},
-      {"info", run_info},
-      {"verify", [](Arguments rest) { return become_sibling("verify", rest); }},
-  };
   if (arguments.empty()) {
     throw InvalidArgument("nothing to do. Try halotile photo.jpg --gaussian 2 -o soft.jpg, or halotile help");
   }
   const std::string& first = arguments.front();
-  if (first == "help" && arguments.size() == 2 && commands.contains(arguments[1])) {
-    return commands.at(arguments[1])(std::vector<std::string>{"--help"});
+  if (first == "help" && arguments.size() == 2 && find_command(arguments[1]) != nullptr) {
+    return find_command(arguments[1])->run(std::vector<std::string>{"--help"});
   }
-  if (commands.contains(first)) return commands.at(first)(arguments.subspan(1));
+  if (const Command* command = find_command(first)) return command->run(arguments.subspan(1));
 
   std::vector<std::string> names;
-  names.reserve(commands.size());
-  for (const auto& command : commands) names.push_back(command.first);
+  names.reserve(commands().size());
+  for (const Command& command : commands()) names.push_back(command.name);
   const std::string guess = first.find_first_of("-./") == std::string::npos ? nearest(first, names) : "";
   if (!guess.empty() && !std::filesystem::exists(first)) {
     throw InvalidArgument(fmt::format("there is no command or file '{}'; did you mean {}?", first, guess));

@@ -12,8 +12,13 @@
 
 namespace halotile::cli {
 
-/// -o, --in-place, --format and --quality.
+/// -o, --in-place, --format, --quality and --strip.
 std::vector<Option> output_options();
+
+/// What -o or --in-place names. Throws InvalidArgument if that is the input by mistake, or a terminal.
+std::filesystem::path output_path_of(const CommandLine& line, const std::filesystem::path& input);
+/// Standard output for "-".
+Sink sink_at(const std::filesystem::path& path);
 
 class Output {
  public:
@@ -26,7 +31,8 @@ class Output {
   /// These settings for one file. Throws FileError if it cannot be written.
   Output at(const std::filesystem::path& path) const;
 
-  const std::filesystem::path& path() const { return path_; }
+  /// Standard output for `-o -`.
+  Sink sink() const;
   FileFormat format_for(const FileInfo& input) const;
   WriteOptions options_for(const FileInfo& input) const;
 
@@ -38,6 +44,7 @@ class Output {
   std::filesystem::path path_;
   std::optional<FileFormat> format_;  ///< The input's unless given.
   std::optional<int> quality_;
+  bool strips_;
   bool mixed_formats_ = false;
 };
 
@@ -47,6 +54,6 @@ struct Fitting {
 };
 
 /// Brings a result to a depth that `format` holds. Throws InvalidArgument where only the user can say how.
-Fitting fit_to_format(Type input, Shape result, FileFormat format);
+Fitting fit_to_format(Type input, Shape result, FileFormat format, int images = 1);
 
 }  // namespace halotile::cli

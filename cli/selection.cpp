@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "cli/common/job.hpp"
+#include "cli/common/tasks.hpp"
 #include "cli/walk.hpp"
 #include "halotile/error.hpp"
 
@@ -72,18 +73,6 @@ std::optional<std::pair<dev_t, ino_t>> identity_of(const fs::path& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return std::pair(status.st_dev, status.st_ino);
-}
-
-/// Where a write to `path` lands, also through a link to a file that is yet to be made.
-fs::path destination_of(fs::path path) {
-  constexpr int kMostLinks = 40;
-  std::error_code error;
-  for (int link = 0; link < kMostLinks && fs::is_symlink(path, error); ++link) {
-    path = path.parent_path() / fs::read_symlink(path, error);
-  }
-  fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
-  if (error) return path;  // The write will fail, and say why.
-  return resolved;
 }
 
 void check_outputs(const std::vector<Task>& tasks, bool in_place) {
@@ -155,7 +144,7 @@ Selection select_files(const CommandLine& line) {
   }
 
   std::vector<Task> tasks;
-  for (const Source& source : found.sources) {
+  for (const FoundFile& source : found.sources) {
     tasks.push_back({source.path, in_place ? source.path : folder / source.name});
     if (extension) tasks.back().output.replace_extension(*extension);
   }

@@ -15,19 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_image_extension(const fs::path& name) {
-  const std::string extension = name.extension();
-  for (const char* only_read : {".gif", ".psd", ".pbm", ".jpe", ".jfif"}) {
-    if (::strcasecmp(extension.c_str(), only_read) == 0) return true;
-  }
-  try {
-    format_of_extension(extension);
-    return true;
-  } catch (const InvalidArgument&) {
-    return false;
-  }
-}
-
 std::string unreadable(const fs::path& path, const std::error_code& error) {
   return fmt::format("cannot read {}: {}", path.string(), error.message());
 }
@@ -91,6 +78,19 @@ struct Walker {
 };
 
 }  // namespace
+
+bool has_image_extension(const fs::path& name) {
+  const std::string extension = name.extension();
+  for (const char* only_read : {".gif", ".psd", ".pbm", ".jpe", ".jfif"}) {
+    if (::strcasecmp(extension.c_str(), only_read) == 0) return true;
+  }
+  try {
+    format_of_extension(extension);
+    return true;
+  } catch (const InvalidArgument&) {
+    return false;
+  }
+}
 
 Walk walk(std::span<const std::string> inputs, bool recursive, const fs::path& output_folder) {
   Walker walker{recursive, output_folder};

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "halotile/pipeline.hpp"
-#include "halotile/registry.hpp"
 #include "images/pictures.hpp"
 
 namespace halotile::pictures {
@@ -36,20 +35,6 @@ ImageFile before_and_after() {
          sheet.view().crop({i % kColumns * (width + kGap), i / kColumns * (height + kGap), width, height}));
   }
   return {"docs/before-after.png", std::move(sheet)};
-}
-
-std::vector<GoldenCase> golden_cases() {
-  std::vector<GoldenCase> cases;
-  for (const FilterInfo& info : filters()) {
-    int number = 0;
-    for (const std::string& example : info.examples) {
-      const Step step = parse_step(info.name, example);
-      const Type type = Pipeline{step}.output_of(kGoldenShape).type;
-      const char* extension = type == Type::u8 || type == Type::u16 ? ".png" : ".npy";
-      cases.push_back({"images/golden/" + info.name + "-" + std::to_string(++number) + extension, step});
-    }
-  }
-  return cases;
 }
 
 }  // namespace halotile::pictures

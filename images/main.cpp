@@ -1,5 +1,7 @@
-// Redraws images/samples, images/golden and the README's picture. Run it from the repository's root.
+// Redraws images/samples, the golden images' input, the README's picture and the gallery.
+// Run it from the repository's root.
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 
 #include "halotile/halotile.hpp"
@@ -24,10 +26,11 @@ int main(int argc, char** /*argv*/) try {
   }
   for (const auto& picture : ht::pictures::drawings()) save(picture);
   save(ht::pictures::before_and_after());
-  const ht::Frame input = ht::read(ht::pictures::kGoldenInput);
-  for (const auto& [path, step] : ht::pictures::golden_cases()) {
-    save({path, ht::Pipeline{step}(input, {.device = ht::Device::cpu()})});
-  }
+  for (const auto& picture : ht::pictures::gallery()) save(picture);
+  std::ofstream page;
+  page.exceptions(std::ios::failbit | std::ios::badbit);
+  page.open(ht::pictures::kGalleryPage);
+  page << ht::pictures::gallery_page() << std::flush;
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "halotile/filters.hpp"
 #include "halotile/frame.hpp"
 
 namespace halotile::pictures {
@@ -23,16 +22,12 @@ std::vector<ImageFile> drawings();
 /// The card beside five filtered copies.
 ImageFile before_and_after();
 
+/// The first example of each step on a small card, and the text of kGalleryPage.
+std::vector<ImageFile> gallery();
+std::string gallery_page();
+
+inline constexpr const char* kGalleryPage = "docs/gallery.md";
 inline constexpr const char* kGoldenInput = "images/golden/input.png";
-
-struct GoldenCase {
-  std::string path;
-  Step step;
-};
-
-/// One for each example in the registry.
-std::vector<GoldenCase> golden_cases();
-
 inline constexpr Shape kGoldenShape{40, 28, 3};
 
 }  // namespace halotile::pictures

@@ -101,6 +101,160 @@ HALOTILE_MATH V integer_luma(D d, V red, V green, V blue, Type type) {
 }
 
 template <class D, class V>
-HALOTILE_MATH V float_luma(D d, V red, V green, V blue) {
-  return MulAdd(red, Set(d, 0.299F), MulAdd(green, Set(d, 0.587F), Mul(blue, Set(d, 0.114F))));
+HALOTILE_MATH V float_luma(D d, V red, V green, V blue, bool luminance) {
+  return MulAdd(
+      red, Set(d, luminance ? 0.2126F : 0.299F),
+      MulAdd(green, Set(d, luminance ? 0.7152F : 0.587F), Mul(blue, Set(d, luminance ? 0.0722F : 0.114F))));
+}
+
+/// Within 0 to 1, with NaN as 0.
+template <class D, class V>
+HALOTILE_MATH V as_fraction(D d, V value) {
+  return IfThenElse(Lt(Set(d, 0), value), Min(value, Set(d, 1)), Set(d, 0));
+}
+
+/// first + rest[0] x + rest[1] x^2 + ...
+template <class D, class V, class... Rest>
+HALOTILE_MATH V polynomial(D d, [[maybe_unused]] V x, float first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return Set(d, first);
+  } else {
+    return MulAdd(polynomial(d, x, rest...), x, Set(d, first));
+  }
+}
+
+// The sRGB curve and its inverse, on 0 to 1. No pow is the same on both devices, so the powers are square
+// roots and minimax polynomials about 1, which leave white exact and err by less than 1e-6.
+
+template <class D, class V>
+HALOTILE_MATH V srgb_to_light(D d, V coded) {
+  const V base = MulAdd(Sub(coded, Set(d, 1)), Set(d, 1 / 1.055F), Set(d, 1));
+  const V power_0_4 =
+      polynomial(d, Sub(Sqrt(base), Set(d, 1)), 1, 0.799994707F, -0.0802493095F, 0.0280922223F,
+                 -0.0464930162F, -0.103084721F, -0.25870049F, -0.285334319F, -0.149059743F);
+  return IfThenElse(Lt(coded, Set(d, 0.04045F)), Mul(coded, Set(d, 1 / 12.92F)),
+                    Mul(Mul(base, base), power_0_4));
+}
+
+template <class D, class V>
+HALOTILE_MATH V light_to_srgb(D d, V light) {
+  const V root_2_4 = polynomial(d, Sub(Sqrt(Sqrt(light)), Set(d, 1)), 1, 1.66663575F, 0.554620206F,
+                                -0.0711832047F, -0.023779748F, -0.116544783F, -0.125316218F, -0.0700932741F);
+  return IfThenElse(Lt(light, Set(d, 0.0031308F)), Mul(light, Set(d, 12.92F)),
+                    MulAdd(root_2_4, Set(d, 1.055F), Set(d, -0.055F)));
+}
+
+// Point operations; see plan.hpp.
+
+/// One colour sample, and the alpha of its pixel.
+template <class V>
+struct Tone {
+  V colour;
+  V alpha;
+};
+
+template <class D, class V>
+HALOTILE_MATH V loaded_alpha(D d, V sample, Type type) {
+  return Mul(sample, Set(d, 1 / opaque_of(type)));
+}
+
+template <class D, class V>
+HALOTILE_MATH V stored_alpha(D d, V alpha, Type type) {
+  return type == Type::f32 ? alpha : nearest_level(d, Mul(alpha, Set(d, opaque_of(type))), type);
+}
+
+template <class D, class V>
+HALOTILE_MATH V unless_hidden(D d, V colour, V alpha) {
+  return IfThenZeroElse(Eq(alpha, Set(d, 0)), colour);
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const Rescale& how, Tone<V> in, Tone<V>) {
+  return {rescaled(d, in.colour, how), in.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const Weigh& how, Tone<V> in, Tone<V>) {
+  const V share = as_fraction(d, in.alpha);
+  const V weight = Mul(share, Set(d, how.unit));
+  return {Mul(in.colour, share), how.whole ? Round(weight) : weight};
+}
+
+/// An opaque window's sum is finished untouched, and so gives the plain filter's colour.
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const Unweigh& how, Tone<V> sums, Tone<V> own) {
+  const V visible = Mul(sums.alpha, Set(d, how.per_unit));
+  const V hidden = Sub(Set(d, how.total), visible);
+  const auto opaque = Lt(Abs(hidden), Set(d, how.slack));
+  if (!how.divides) {
+    const V sum = IfThenElse(opaque, sums.colour, MulAdd(own.colour, hidden, sums.colour));
+    return {finished(d, sum, how.finish), own.alpha};
+  }
+  const V share = IfThenElse(opaque, Set(d, 1), Mul(visible, Set(d, 1 / how.total)));
+  const auto unseen = Lt(share, Set(d, 1e-30F));  // Its reciprocal could overflow.
+  const V colour = finished(d, Mul(sums.colour, IfThenZeroElse(unseen, Div(Set(d, 1), share))), how.finish);
+  if (how.alpha == Unweigh::own) return {colour, own.alpha};
+  if (how.alpha == Unweigh::mean) return {colour, IfThenZeroElse(unseen, share)};
+  return {colour, Mul(Round(finished(d, sums.alpha, how.finish)), Set(d, how.per_unit))};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const Settle& how, Tone<V> in, Tone<V> plain) {
+  const V colour = how.type == Type::f32 ? in.colour : saturated(d, in.colour, how.type);
+  return {IfThenElse(Lt(Abs(Sub(colour, plain.colour)), Set(d, how.reach)), plain.colour, colour),
+          how.second_alpha ? plain.alpha : in.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const UnsharpMix& how, Tone<V> in, Tone<V> blurred) {
+  return {sharpened(d, in.colour, blurred.colour, how.sharpening), in.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D, const Magnitude&, Tone<V> x, Tone<V> y) {
+  return {magnitude(x.colour, y.colour), x.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D, const TakeAlpha&, Tone<V> in, Tone<V> other) {
+  return {in.colour, other.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const MakeOpaque&, Tone<V> in, Tone<V>) {
+  return {in.colour, Set(d, 1)};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const DecodeSrgb& how, Tone<V> in, Tone<V>) {
+  return {Mul(srgb_to_light(d, Mul(in.colour, Set(d, 1 / how.white))), Set(d, how.white)), in.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const EncodeSrgb& how, Tone<V> in, Tone<V>) {
+  const V light = as_fraction(d, Mul(in.colour, Set(d, 1 / how.white)));
+  return {Mul(light_to_srgb(d, light), Set(d, how.white)), in.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const FillHidden& how, Tone<V> in, Tone<V> seen) {
+  return {IfThenElse(Eq(seen.alpha, Set(d, 0)), Set(d, how.colour), in.colour), Set(d, 1)};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D, const Difference&, Tone<V> first, Tone<V> second) {
+  return {Sub(first.colour, second.colour), first.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const Blend& how, Tone<V> x, Tone<V> y) {
+  const V factor = MulAdd(y.colour, Set(d, how.product), Set(d, how.first));
+  return {MulAdd(x.colour, factor, Mul(y.colour, Set(d, how.second))), x.alpha};
+}
+
+template <class D, class V>
+HALOTILE_MATH Tone<V> mapped(D d, const Flatness& how, Tone<V> mean, Tone<V> squares) {
+  const V variance = MulAdd(Sub(Set(d, 0), mean.colour), mean.colour, squares.colour);
+  const V eps = Set(d, how.eps);
+  return {Div(eps, Add(IfThenZeroElse(Lt(variance, Set(d, 0)), variance), eps)), mean.alpha};
 }

@@ -4,17 +4,22 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
 
 #include "halotile/pixel.hpp"
+#include "kernels/edges.hpp"
+#include "kernels/levels.hpp"
 
 namespace halotile::kernels {
 
 struct Format {
   Type type = Type::u8;
   int channels = 1;
+  bool alpha = false;  ///< The last of 2 or 4 channels is opacity. Linear and Luma pay it no heed.
 
   constexpr int pixel_bytes() const { return size_of(type) * channels; }
   friend bool operator==(const Format&, const Format&) = default;
@@ -100,24 +105,6 @@ struct Linear {
   Sharpening sharpening = {};
 };
 
-/// Luma of 3 or 4 channels; the first channel of 1 or 2.
-struct Luma {
-  bool blue_first = false;
-};
-
-struct Rescale {
-  float scale = 1;
-  float offset = 0;
-  bool absolute = false;
-};
-
-/// One trip through the image.
-struct Pass {
-  Format in;
-  Format out;
-  std::variant<Linear, Luma, Rescale> operation;
-};
-
 /// Lets a kernel step over a few rows in 32 bits. The longest row is 2^25 bytes, in f64 sums.
 inline constexpr std::ptrdiff_t kLargestPitch = 1 << 27;
 
@@ -135,6 +122,7 @@ struct Job {
   Window<const std::byte> in;
   Window<std::byte> out;
   Size image;
+  Window<const std::byte> second = {};  ///< If the pass has one; it holds `out.rect`.
 };
 
 /// A Finish in the accumulator's own type.
@@ -169,5 +157,169 @@ struct Scaling<std::int32_t> {
 /// The range of an integer type.
 constexpr int lowest_of(Type type) { return type == Type::s16 ? -32768 : 0; }
 constexpr int highest_of(Type type) { return type == Type::u8 ? 255 : type == Type::u16 ? 65535 : 32767; }
+constexpr bool is_unsigned(Type type) { return type == Type::u8 || type == Type::u16; }
+/// The alpha of an opaque pixel. For each type, its product with its reciprocal is exactly 1 in f32.
+constexpr float opaque_of(Type type) { return type == Type::f32 ? 1 : static_cast<float>(highest_of(type)); }
+
+/// The greatest or the least sample under a mask, which lies on the image as a Term does. -0 is below +0, and
+/// a NaN wins either way.
+struct Extremum {
+  Size size;
+  Point anchor;
+  std::vector<bool> mask = {};  ///< Row after row, with a cell set; empty for the whole rectangle.
+  bool least = false;
+  Border border = {};  ///< Its value is one that the input's type holds.
+
+  bool has(Point cell) const { return mask.empty() || mask[cell.y * size.width + cell.x]; }
+};
+
+/// The sample that comes at `rank`, from 0, when the square window around it is sorted as order.hpp says.
+struct Rank {
+  int side = 3;  ///< Odd.
+  int rank = 4;
+  Border border = {};  ///< Its value is one that the input's type holds.
+
+  bool is_median() const { return rank == side * side / 2; }
+};
+
+struct Sampling;
+
+/// Reads the input at other positions, and may give another size; see sampling.hpp.
+struct Resample {
+  std::shared_ptr<const Sampling> how;
+};
+
+/// Luma of 3 or 4 channels; the first channel of 1 or 2.
+struct Luma {
+  bool blue_first = false;
+  bool luminance = false;  ///< Of linear sRGB in f32, by Rec. 709's weights.
+};
+
+// Point operations. Each has an overload of `mapped` in arithmetic-inl.hpp, and needs nothing on either
+// device.
+//
+// It maps a colour sample of one or two images, with their pixels' alpha, to a colour and an alpha, in f32.
+// Alpha is divided by opaque_of when it is loaded and multiplied when it is stored, and colour is stored as
+// 0 where alpha is. If the output has no alpha, all samples are colours and all images have its channels.
+// Otherwise an input has the output's channels, or the output has two and the input one or four.
+
+struct Rescale {
+  static constexpr const char* kSummary = "scales and rounds";
+  float scale = 1;
+  float offset = 0;
+  bool absolute = false;
+};
+
+/// Colour times alpha, for a Linear pass to sum.
+struct Weigh {
+  static constexpr const char* kSummary = "weighs colour by alpha";
+  float unit = 1;      ///< What an opaque alpha becomes.
+  bool whole = false;  ///< Alphas become whole numbers.
+};
+
+/// From unfinished sums of Weigh's results to colours. The second image, if any, is the one that was weighed.
+struct Unweigh {
+  static constexpr const char* kSummary = "makes up for hidden colour";
+  enum Alpha : std::uint8_t {
+    own,    ///< The second image's.
+    mean,   ///< The window's.
+    plain,  ///< The finished sum, as a whole number of 1 / per_unit.
+  };
+  /// Divides by the visible share of the weights; otherwise the pixel's own colour takes the hidden share.
+  bool divides = true;
+  Alpha alpha = mean;
+  float per_unit = 1;  ///< 1 / Weigh::unit.
+  float total = 1;     ///< Of the weights.
+  float slack = 0;     ///< The sums' rounding: a window that hides less than this of `total` is opaque.
+  Scaling<float> finish = {};
+};
+
+/// The first image's colour, or the second's where that is a fair rounding of it.
+struct Settle {
+  static constexpr const char* kSummary = "rounds as the plain filter did";
+  Type type = Type::u8;  ///< Of the second image and the output.
+  float reach = 0;       ///< Fair is nearer than this.
+  bool second_alpha = false;
+};
+
+/// From the input and its blur.
+struct UnsharpMix {
+  static constexpr const char* kSummary = "mixes the input with its blur";
+  Sharpening sharpening = {};
+};
+
+struct Magnitude {
+  static constexpr const char* kSummary = "takes the magnitude";
+};
+
+/// The first image's colour with the second's alpha.
+struct TakeAlpha {
+  static constexpr const char* kSummary = "puts alpha back";
+};
+
+struct MakeOpaque {
+  static constexpr const char* kSummary = "makes alpha opaque";
+};
+
+/// `white` stays as it is, in both directions.
+struct DecodeSrgb {
+  static constexpr const char* kSummary = "turns sRGB into linear light";
+  float white = 1;
+};
+
+struct EncodeSrgb {
+  static constexpr const char* kSummary = "turns linear light into sRGB";
+  float white = 1;
+};
+
+/// The first image's colour, or `colour` where the second image is hidden. It is opaque, or 0 would be
+/// stored.
+struct FillHidden {
+  static constexpr const char* kSummary = "puts hidden colour out of the running";
+  float colour = 0;
+};
+
+/// The first image minus the second.
+struct Difference {
+  static constexpr const char* kSummary = "subtracts";
+};
+
+/// x y * product + x * first + y * second, of the first image's colour x and the second's y.
+struct Blend {
+  static constexpr const char* kSummary = "multiplies and adds";
+  float product = 0;
+  float first = 0;
+  float second = 0;
+};
+
+/// eps / (variance + eps), from a mean and a mean of squares.
+struct Flatness {
+  static constexpr const char* kSummary = "sets eps against the variance";
+  float eps = 1;
+};
+
+using Operation =
+    std::variant<Linear, Extremum, Rank, RangeMean, EdgeTrace, Cut, Stretch, PairedColumn, Resample, Luma,
+                 Rescale, Weigh, Unweigh, Settle, UnsharpMix, Magnitude, TakeAlpha, MakeOpaque, DecodeSrgb,
+                 EncodeSrgb, FillHidden, Difference, Blend, Flatness>;
+
+template <class T>
+concept PointOperation = requires { T::kSummary; };
+
+/// An earlier image of a pipeline: 0 is its input, and i + 1 is the result of pass i.
+struct Image {
+  int index = 0;
+  Format format = {};
+};
+
+/// One trip through the image.
+struct Pass {
+  Format in;
+  Format out;
+  Operation operation;
+  int source = 0;                    ///< The index of the image that `in` describes.
+  std::optional<Image> second = {};  ///< For a point operation, or a Cut.
+  int step = 0;                      ///< Of the pipeline, from 0.
+};
 
 }  // namespace halotile::kernels

@@ -106,6 +106,8 @@ CommandLine::CommandLine(Arguments arguments, std::span<const Option> options, S
       refuse_missing_value(option);
     if (find_filter(option.name) != nullptr) {
       steps_.push_back({option.name, value});
+    } else if (option.repeats) {
+      repeated_[option.name].push_back(value);
     } else if (values_.emplace(option.name, value).first->second != value) {
       throw InvalidArgument(fmt::format("--{} is given twice, as '{}' and as '{}'. Give it once", option.name,
                                         values_[option.name], value));
@@ -128,6 +130,10 @@ std::optional<std::string> CommandLine::text(const std::string& option) const {
   return has(option) ? std::optional(values_.at(option)) : std::nullopt;
 }
 
+std::vector<std::string> CommandLine::texts(const std::string& option) const {
+  return repeated_.contains(option) ? repeated_.at(option) : std::vector<std::string>();
+}
+
 std::optional<std::int64_t> CommandLine::number(const std::string& option, std::int64_t least,
                                                 std::int64_t most) const {
   if (!has(option)) return std::nullopt;
@@ -148,12 +154,21 @@ std::vector<std::string> step_names() {
   return names;
 }
 
+std::string form_of(const Option& option) {
+  return fmt::format("{}--{} {}", option.letter.empty() ? "" : "-" + option.letter + ", ", option.name,
+                     option.placeholder);
+}
+
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
+  std::vector<Option> options;
+  for (const std::vector<Option>& group : groups) options.insert(options.end(), group.begin(), group.end());
+  return options;
+}
+
 std::string describe(std::span<const Option> options) {
   std::string lines;
   for (const Option& option : options) {
-    const std::string form = fmt::format("{}--{} {}", option.letter.empty() ? "" : "-" + option.letter + ", ",
-                                         option.name, option.placeholder);
-    lines += fmt::format("  {:<20} {}\n", form, option.summary);
+    lines += fmt::format("  {:<24}  {}\n", form_of(option), option.summary);
   }
   return lines;
 }

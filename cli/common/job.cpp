@@ -15,7 +15,7 @@ constexpr int kMostThreads = 4096;
 
 Pipeline pipeline_of(const CommandLine& line) {
   const auto border_text = line.text("border");
-  const Border border = border_text ? parse_border(*border_text) : Border{};
+  const auto border = border_text ? std::optional(parse_border(*border_text)) : std::nullopt;
   std::vector<Step> steps;
   for (const StepText& step : line.steps()) {
     const auto placed = [&](const Error& error) {
@@ -29,7 +29,13 @@ Pipeline pipeline_of(const CommandLine& line) {
       throw FileError(placed(error));
     }
   }
-  return Pipeline(std::move(steps));
+  return Pipeline(std::move(steps), line.has("linear") ? Light::linear : Light::stored);
+}
+
+bool heeds_alpha_of(const CommandLine& line) {
+  const std::string alpha = line.text("alpha").value_or("auto");
+  if (alpha == "auto" || alpha == "independent") return alpha == "auto";
+  throw InvalidArgument(fmt::format("--alpha is '{}', but must be auto or independent", alpha));
 }
 
 }  // namespace
@@ -38,7 +44,7 @@ const std::vector<std::string>& inputs_of(const CommandLine& line) {
   const std::vector<std::string>& files = line.files();
   if (files.empty()) throw InvalidArgument("there is no input. Name an image file, or see halotile help");
   if (std::ranges::count(files, "-") != 0)
-    throw InvalidArgument("standard input is not read. Name an image file");
+    throw InvalidArgument("standard input is filtered only by itself, with -o. Name an image file");
   return files;
 }
 
@@ -48,6 +54,16 @@ std::filesystem::path only_input_of(const CommandLine& line, std::string_view ad
   throw InvalidArgument(fmt::format(
       "'{}' is a second input after '{}', but one is taken. {}, and quote a value that has spaces", files[1],
       files[0], advice));
+}
+
+void start_device(Device device) {
+  if (device.kind == Device::Kind::cuda) Pipeline().prepare({1, 1}, device);
+}
+
+Option threads_option() { return {"threads", "N", "The most CPU threads; every core unless given"}; }
+
+int threads_of(const CommandLine& line) {
+  return static_cast<int>(line.number("threads", 0, kMostThreads).value_or(0));
 }
 
 Option max_pixels_option() {
@@ -60,29 +76,44 @@ std::int64_t max_pixels_of(const CommandLine& line) {
       .value_or(limits::kFilePixels);
 }
 
+std::vector<Option> meaning_options() {
+  return {{"alpha", "auto|independent", "Whether a picture's alpha weighs its colours; auto unless given"},
+          {"linear", "", "Filter in linear light, taking 8-bit and 16-bit colours as sRGB"}};
+}
+
 std::vector<Option> job_options() {
-  return {{"border", "BORDER", "reflect101 (the default), reflect, replicate, wrap or constant[:V]"},
-          {"device", "DEVICE", "auto (the default), cpu, cuda or cuda:N"},
-          {"threads", "N", "The most CPU threads; every core unless given"},
+  return {{"border", "BORDER",
+           "reflect101, reflect, replicate, wrap, constant[:V] or ignore; each step has a default", "",
+           info_of(Erode{}).parameters.back().choices},
+          {"device",
+           "DEVICE",
+           "auto (the default), cpu, cuda, cuda:N, or cuda:N,M,... for folders and pipes",
+           "",
+           {"auto", "cpu", "cuda"}},
+          threads_option(),
           max_pixels_option()};
 }
 
 Job::Job(const CommandLine& line)
     : pipeline(pipeline_of(line)),
-      run{.device = parse_device(line.text("device").value_or("auto")),
-          .threads = static_cast<int>(line.number("threads", 0, kMostThreads).value_or(0))},
-      max_pixels(max_pixels_of(line)) {}
-
-void Job::start_device() const {
-  if (run.device.kind == Device::Kind::cuda) Pipeline().prepare({1, 1}, run.device);
+      devices(parse_devices(line.text("device").value_or("auto"))),
+      run{.device = devices.front(), .threads = threads_of(line)},
+      max_pixels(max_pixels_of(line)),
+      heeds_alpha(heeds_alpha_of(line)),
+      gpu_jpeg(line.has("gpu-jpeg")),
+      quiet(line.has("quiet")) {
+  if (!gpu_jpeg) return;
+  if (run.device == Device::cpu())
+    throw InvalidArgument("--gpu-jpeg needs a GPU, but --device is cpu. Give one of them");
+  run.device.kind = devices.front().kind = Device::Kind::cuda;
 }
 
-Picture Job::read(const std::filesystem::path& input) const {
-  try {
-    return read_picture(input, {.max_pixels = max_pixels});
-  } catch (const LimitExceeded& error) {
-    throw FileError(error.what());  // The file is at fault, not the command.
-  }
+void Job::start_device() const { std::ranges::for_each(devices, cli::start_device); }
+
+Picture Job::read(const Source& input) const {
+  Picture picture = blaming_file([&] { return read_picture(input, {.max_pixels = max_pixels}); });
+  picture.frame.set_alpha(alpha_for(picture.info.alpha()));
+  return picture;
 }
 
 }  // namespace halotile::cli

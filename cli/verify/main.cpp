@@ -45,10 +45,13 @@ std::string described(const opencv::Difference& difference, const Shape& shape) 
 bool report_steps(const std::vector<Step>& steps, Shape shape, const Trial& trial) {
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const opencv::Difference& difference = trial.steps[i];
+    const bool theirs = opencv::has_filter(steps[i], opencv::depth_of(shape.type));
     shape = Pipeline{steps[i]}.output_of(shape);
     fmt::print("  step {} ({}): {}; {} the tolerance of {:.3g}\n", i + 1, info_of(steps[i]).name,
                described(difference, shape), difference.acceptable() ? "within" : "BEYOND",
                difference.tolerance);
+    if (!theirs)
+      fmt::print("    OpenCV lacks this filter, so a plain sort of each window stands in for it.\n");
     if (std::isinf(difference.largest)) {
       fmt::print(
           "    One result has NaN or infinity where the other has not; OpenCV spreads them further.\n");
@@ -106,7 +109,8 @@ int run(cli::Arguments arguments) {
     throw InvalidArgument("there is no step to verify. Try halotile verify photo.jpg --gaussian 2");
   }
   job.start_device();
-  const Picture picture = job.read(input);
+  Picture picture = job.read(input);
+  picture.frame.set_alpha(Alpha::independent);  // OpenCV knows no other way.
   return compare_devices(job, input, picture.frame);
 }
 

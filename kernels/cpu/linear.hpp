@@ -27,7 +27,8 @@ class Tile {
 
   Source source(const Term& term) { return source(term, 0, rect_.width); }
   Source source(const Term& term, int first_column, int columns) {
-    return {job_, pass_, term, {rect_.x + first_column, rect_.y, columns, rect_.height}, scratch};
+    const Rect part{rect_.x + first_column, rect_.y, columns, rect_.height};
+    return {job_, pass_.in, std::get<Linear>(pass_.operation).border, term.size, term.anchor, part, scratch};
   }
   const std::byte* in(int line) const { return pixel_at(job_.in, pass_.in, rect_.x, top_ + line); }
   std::byte* out(int line) const { return pixel_at(job_.out, pass_.out, rect_.x, top_ + line); }

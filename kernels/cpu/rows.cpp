@@ -27,12 +27,13 @@ auto gather_for(Format format) {
 
 }  // namespace
 
-Source::Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Scratch& scratch)
+Source::Source(const Job& job, Format format, const Border& border, Size window, Point anchor, Rect tile,
+               Scratch& scratch)
     : job_(job),
-      format_(pass.in),
-      mode_(std::get<Linear>(pass.operation).border.mode),
-      area_{tile.x - term.anchor.x, tile.y - term.anchor.y, tile.width + term.size.width - 1,
-            tile.height + term.size.height - 1},
+      format_(format),
+      mode_(border.mode),
+      area_{tile.x - anchor.x, tile.y - anchor.y, tile.width + window.width - 1,
+            tile.height + window.height - 1},
       y_(area_.y),
       left_(std::max(0, -area_.x)),
       right_(std::max(0, area_.x + area_.width - job.image.width)),
@@ -46,7 +47,7 @@ Source::Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Sc
   if (mode_ != Border::constant) return;
   with_sample_type(format_.type, [&]<class Sample>(Sample) {
     const std::span<Sample> samples = scratch.take<Sample>(row_samples());
-    std::ranges::fill(samples, static_cast<Sample>(std::get<Linear>(pass.operation).border.value));
+    std::ranges::fill(samples, static_cast<Sample>(border.value));
     constant_ = std::as_writable_bytes(samples);
   });
 }

@@ -31,7 +31,7 @@ auto with_sample_type(Type type, Use use) {
   return use(float{});
 }
 
-/// The input under a tile and a term's halo, row after row. Only this class knows of borders.
+/// The input under a tile and a window's halo, row after row. Only this class knows of borders.
 class Source {
  public:
   /// Consecutive samples of a row.
@@ -43,7 +43,8 @@ class Source {
   /// What lies left of the image, inside it, and right of it.
   using Row = std::array<Piece, 3>;
 
-  Source(const Job& job, const Pass& pass, const Term& term, Rect tile, Scratch& scratch);
+  Source(const Job& job, Format format, const Border& border, Size window, Point anchor, Rect tile,
+         Scratch& scratch);
 
   Type type() const { return format_.type; }
 

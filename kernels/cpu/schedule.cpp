@@ -12,7 +12,17 @@ namespace halotile::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
 std::unique_ptr<const Schedule> fastest_schedule(const Pass& pass) {
-  if (!std::holds_alternative<Linear>(pass.operation)) return point_schedule(pass);
+  if (auto point = point_schedule(pass)) return point;
+  if (auto tones = tone_schedule(pass)) return tones;
+  if (auto extremum = extremum_schedule(pass)) return extremum;
+  if (auto network = rank_network_schedule(pass)) return network;
+  if (auto merges = rank_merge_schedule(pass)) return merges;
+  if (auto histograms = rank_histogram_schedule(pass)) return histograms;
+  if (auto bilateral = bilateral_schedule(pass)) return bilateral;
+  if (auto canny = canny_schedule(pass)) return canny;
+  if (auto level = level_schedule(pass)) return level;
+  if (auto resize = resize_schedule(pass)) return resize;
+  if (auto warp = warp_schedule(pass)) return warp;
   if (auto small = small_schedule(pass)) return small;
   if (auto gaussian = gaussian_schedule(pass)) return gaussian;
   if (auto box = box_schedule(pass)) return box;

@@ -1,6 +1,7 @@
 // The CPU's way to run a pass.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -27,5 +28,10 @@ std::string simd_target();
 
 /// How many threads "every core" is.
 int default_threads();
+/// How many threads work when at most `threads` are asked for; 0 asks for every core.
+int usable_threads(int threads);
+
+/// Calls `work`, whose oneTBB algorithms then use at most `threads` threads. Nested calls share theirs.
+void with_threads(int threads, const std::function<void()>& work);
 
 }  // namespace halotile::kernels::cpu

@@ -19,7 +19,7 @@ namespace {
 
 constexpr int kWidestSamples = 16384;  // The rows that a band shares with the next then stay in the cache.
 
-/// What a kind of sum reads, adds in and writes. `Kind::store` finishes a sum down, which comes in `kParts`.
+/// What a kind of sum reads, adds in and writes. `Kind::store` finishes the sums of `kTerms` terms.
 template <class InSample, class SumLane, class OutSample>
 struct Sums {
   using In = InSample;
@@ -28,10 +28,9 @@ struct Sums {
   using D = ScalableTag<Lane>;
   using V = Vec<D>;
   static constexpr int kStep = kLanes<D>;  ///< Samples in a V.
-  static constexpr int kParts = 1;
+  static constexpr int kTerms = 1;
 
   static HWY_INLINE V load(const In* samples) { return load_as(D(), samples); }
-  static HWY_INLINE V part(V across, int) { return across; }
 
   /// One run of `kTaps`, in order.
   template <int kTaps, class At>
@@ -67,25 +66,16 @@ struct Shorts : Sums<std::uint8_t, std::int16_t, Out> {
   }
 };
 
-/// A symmetric 8-bit Gaussian. A sum across fills its lane, so its two bytes are summed down apart.
-struct Bell : Sums<std::uint8_t, std::uint16_t, std::uint8_t> {
-  static constexpr int kParts = 2;
+/// The magnitude of two sums of u8 that fit i16.
+struct Slope : Sums<std::uint8_t, std::int16_t, float> {
+  static constexpr int kTerms = 2;
 
-  static HWY_INLINE V part(V across, int index) {
-    return index == 0 ? And(across, Set(D(), 0xFF)) : ShiftRight<8>(across);
-  }
-
-  template <int kTaps, class At>
-  static HWY_INLINE V run(const Lane* weights, At at) {
-    return Sums::run<kTaps / 2 + 1>(weights, [&](int tap) HWY_ATTR {
-      return tap == kTaps / 2 ? at(tap) : Add(at(tap), at(kTaps - 1 - tap));
-    });
-  }
-
-  static HWY_INLINE void store(const V* sum, const Scaling<float>&, Out* out) {
-    const Rebind<Out, D> samples;
-    const V levels = ShiftRight<8>(Add(Add(sum[1], ShiftRight<8>(sum[0])), Set(D(), 0x80)));
-    StoreU(DemoteTo(samples, BitCast(RebindToSigned<D>(), levels)), samples, out);
+  static HWY_INLINE void store(const V* sums, const Scaling<float>&, Out* out) {
+    const ScalableTag<float> d;
+    const Rebind<std::int16_t, decltype(d)> half;
+    StoreU(magnitude(converted(d, LowerHalf(half, sums[0])), converted(d, LowerHalf(half, sums[1]))), d, out);
+    StoreU(magnitude(converted(d, UpperHalf(half, sums[0])), converted(d, UpperHalf(half, sums[1]))), d,
+           out + kLanes<decltype(d)>);
   }
 };
 
@@ -108,7 +98,6 @@ struct Mean : Sums<std::uint8_t, std::uint16_t, std::uint8_t> {
     const auto whole = in_register(BitCast(D(), LoadU(ScalableTag<In>(), samples)));
     return {whole, ShiftRight<8>(whole)};
   }
-  static HWY_INLINE V part(V across, int) { return across; }
 
   template <int kTaps, class At>
   static HWY_INLINE V run(const Lane*, At at) {
@@ -143,7 +132,7 @@ HWY_FLATTEN void filter_band(const typename Kind::Lane* taps, const Scaling<floa
   // Local copies stay in registers, whatever the stores may alias.
   const Scaling<float> how = only_multiplying(scaling);
   const std::ptrdiff_t channels = tile.channels();
-  std::array<typename Kind::Lane, std::size_t{kSide} * (kSeparable ? 2 : kSide)> weights;
+  std::array<typename Kind::Lane, std::size_t{kSide} * (kSeparable ? 2 : kSide * Kind::kTerms)> weights;
   std::copy_n(taps, weights.size(), weights.begin());
   std::array<const typename Kind::In*, kRows> in;
   for (int row = 0; row < kRows; ++row) in[row] = reinterpret_cast<const typename Kind::In*>(rows[row]);
@@ -154,9 +143,9 @@ HWY_FLATTEN void filter_band(const typename Kind::Lane* taps, const Scaling<floa
     const auto load = [&](int column, int row)
                           HWY_ATTR { return Kind::load(in[row] + x + column * channels); };
     V lines[kRows];  // Of each row: its sum across, or its samples in one column of a grid.
-    const auto run_down = [&](int first_weight, int line, int part) HWY_ATTR {
+    const auto run_down = [&](int first_weight, int line) HWY_ATTR {
       return Kind::template run<kSide>(&weights[first_weight],
-                                       [&](int tap) HWY_ATTR { return Kind::part(lines[line + tap], part); });
+                                       [&](int tap) HWY_ATTR { return lines[line + tap]; });
     };
 
     if constexpr (kSeparable) {
@@ -166,24 +155,24 @@ HWY_FLATTEN void filter_band(const typename Kind::Lane* taps, const Scaling<floa
             Kind::template run<kSide>(weights.data(), [&](int tap) HWY_ATTR { return load(tap, row); });
         const int line = row - (kSide - 1);  // The output that this row completes.
         if (line < 0) continue;
-        V sum[Kind::kParts];
-        for (int part = 0; part < Kind::kParts; ++part) sum[part] = run_down(kSide, line, part);
-        Kind::store(sum, how, out[line] + x);
+        const V sum = run_down(kSide, line);
+        Kind::store(&sum, how, out[line] + x);
       }
     } else {
-      V sums[kBand];
+      V sums[kBand][Kind::kTerms];
       HWY_UNROLL(8)
       for (int column = 0; column < kSide; ++column) {
         HWY_UNROLL(16)
         for (int row = 0; row < kRows; ++row) lines[row] = in_register(load(column, row));
-        HWY_UNROLL(4)
-        for (int line = 0; line < kBand; ++line) {
-          const V run = run_down(column * kSide, line, 0);
-          sums[line] = column == 0 ? run : in_register(Add(sums[line], run));
+        HWY_UNROLL(8)
+        for (int i = 0; i < kBand * Kind::kTerms; ++i) {
+          V& sum = sums[i % kBand][i / kBand];
+          const V run = run_down((i / kBand * kSide + column) * kSide, i % kBand);
+          sum = column == 0 ? run : in_register(Add(sum, run));
         }
       }
       HWY_UNROLL(4)
-      for (int line = 0; line < kBand; ++line) Kind::store(&sums[line], how, out[line] + x);
+      for (int line = 0; line < kBand; ++line) Kind::store(sums[line], how, out[line] + x);
     }
   }
 }
@@ -200,9 +189,11 @@ class SmallSchedule final : public LinearSchedule {
                         .repeated = {0, 1},
                         .sample_cycles = 0.1 * term.size.width * sizeof(Lane) / 2},
                        "small kernel in registers", hwy::TargetName(HWY_TARGET)),
-        weights_(term.weights.begin(), term.weights.end()),
         scaling_(linear().finish),
-        filter_(filter) {}
+        filter_(filter) {
+    for (const Term& each : linear().terms)
+      weights_.insert(weights_.end(), each.weights.begin(), each.weights.end());
+  }
 
  private:
   void run_tile(Tile& tile) const override {
@@ -246,7 +237,6 @@ std::unique_ptr<const Schedule> up_to(const Pass& pass) {
 
 std::unique_ptr<const Schedule> schedule_on_u8(const Pass& pass, const Linear& linear) {
   const Term& term = linear.terms.front();
-  if (is_8_bit_gaussian(pass) && is_symmetric(term)) return up_to<Bell, true, 5>(pass);
   if (is_integer_mean(pass) && term.size.width == 3) return up_to<Mean<3>, true, 3>(pass);
   if (is_integer_mean(pass)) return up_to<Mean<5>, true, 5, 5>(pass);
   if (!sums_fit_i16(pass) || !makes_no_nan(linear) || !only_multiplies(linear.finish)) return nullptr;
@@ -262,7 +252,12 @@ std::unique_ptr<const Schedule> schedule_on_u8(const Pass& pass, const Linear& l
 std::unique_ptr<const Schedule> small_schedule([[maybe_unused]] const Pass& pass) {
 #if HWY_TARGET != HWY_SCALAR
   const auto& linear = std::get<Linear>(pass.operation);
-  if (linear.combine != Combine::none || linear.accumulator != Accumulator::f32) return nullptr;
+  if (linear.accumulator != Accumulator::f32) return nullptr;
+  if (linear.combine == Combine::magnitude && pass.out.type == Type::f32 && sums_fit_i16(pass) &&
+      linear.terms[0].size == linear.terms[1].size && linear.terms[0].anchor == linear.terms[1].anchor) {
+    return up_to<Slope, false, 3>(pass);
+  }
+  if (linear.combine != Combine::none) return nullptr;
   if (pass.in.type == Type::u8) return schedule_on_u8(pass, linear);
   if (!only_multiplies(linear.finish)) return nullptr;
 

@@ -84,6 +84,16 @@ int default_threads() {
   return cores;
 }
 
+int usable_threads(int threads) {
+  return threads > 0 ? std::min(threads, default_threads()) : default_threads();
+}
+
+void with_threads(int threads, const std::function<void()>& work) {
+  threads = threads_that_fit(usable_threads(threads));
+  if (threads == tbb::this_task_arena::max_concurrency()) return work();
+  arena_of(threads).execute(work);
+}
+
 void for_each_tile(Rect area, const Tiling& tiling, int threads, const std::function<void(Rect)>& work) {
   if (area.width == 0 || area.height == 0) return;
   if (threads == 0) threads = default_threads();
@@ -103,7 +113,7 @@ void for_each_tile(Rect area, const Tiling& tiling, int threads, const std::func
     for (int index = 0; index < count; ++index) work_on(index);
     return;
   }
-  arena_of(threads_that_fit(std::min(threads, default_threads()))).execute([&] {
+  arena_of(threads_that_fit(usable_threads(threads))).execute([&] {
     tbb::parallel_for(0, count, work_on, tbb::simple_partitioner());
   });
 }

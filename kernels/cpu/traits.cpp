@@ -20,8 +20,8 @@ double gain_of(std::span<const double> weights) {
                                [](double weight) { return std::abs(weight); });
 }
 
-bool is_palindrome(std::span<const double> weights) {
-  return std::equal(weights.begin(), weights.end(), weights.rbegin());
+bool is_bell(std::span<const double> weights) {
+  return weights.size() % 2 == 1 && std::equal(weights.begin(), weights.end(), weights.rbegin());
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ bool is_8_bit_gaussian(const Pass& pass) {
   return is_exact_on_u8(pass) && pass.out.type == Type::u8 && linear.terms.size() == 1 && term.separable &&
          sums_to_256(term.across()) && sums_to_256(term.down()) && finish.half_up &&
          finish.scale == 0x1p-16 && finish.divisor == 1 && finish.offset == 0 &&
-         std::isfinite(linear.sharpening.amount);
+         std::isfinite(linear.sharpening.amount) && is_bell(term.across()) && is_bell(term.down());
 }
 
 bool is_integer_box(const Pass& pass) {
@@ -69,7 +69,5 @@ bool makes_no_nan(const Linear& linear) {
   const Scaling<float> how(linear.finish);
   return linear.exact && std::isfinite(how.scale) && std::isnormal(how.divisor) && std::isfinite(how.offset);
 }
-
-bool is_symmetric(const Term& term) { return is_palindrome(term.across()) && is_palindrome(term.down()); }
 
 }  // namespace halotile::kernels::cpu

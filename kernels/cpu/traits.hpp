@@ -5,7 +5,7 @@
 
 namespace halotile::kernels::cpu {
 
-/// It blurs u8 with weights that are 256ths along each axis, and rounds ties up.
+/// It blurs u8 with an odd number of symmetric 256ths along each axis, and rounds ties up.
 bool is_8_bit_gaussian(const Pass& pass);
 
 /// It sums a rectangle of integers, and finishes to their type without NaNs or rounding ties up.
@@ -25,8 +25,5 @@ bool makes_no_nan(const Linear& linear);
 
 /// It neither divides nor rounds ties up.
 inline bool only_multiplies(const Finish& finish) { return finish.divisor == 1 && !finish.half_up; }
-
-/// Each axis of the separable `term` reads the same backwards.
-bool is_symmetric(const Term& term);
 
 }  // namespace halotile::kernels::cpu

@@ -1,4 +1,4 @@
-// The tensor-core kernels' way in and out of shared memory.
+// The way of tiles of bytes in and out of shared memory.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,8 @@
 namespace halotile::kernels::cuda {
 
 /// The block's part of the target.
-__device__ __forceinline__ Rect own_tile(const BandedArguments& args) {
+template <class Arguments>
+__device__ __forceinline__ Rect own_tile(const Arguments& args) {
   const int x = blockIdx.x * args.tile.width;
   const int y = blockIdx.y * args.tile.height;
   return {x, y, min(args.tile.width, args.target.rect.width - x),

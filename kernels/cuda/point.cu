@@ -1,4 +1,4 @@
-// Steps that look at one pixel. A thread takes a few rows of one column, so its loads overlap.
+// Luma, and Rescale without alpha. A thread takes a few rows of one column, so its loads overlap.
 #include "kernels/cuda/arithmetic.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/schedule.hpp"
@@ -59,7 +59,7 @@ __global__ void point_kernel(const __grid_constant__ PointArguments<Luma> args) 
     for_tile<Sample, Sample>(args, [&](const Sample* row, int x) {
       const Sample* const pixel = row + x * channels;
       if constexpr (std::is_same_v<Sample, float>) {
-        return float_luma(One<float>{}, pixel[red], pixel[1], pixel[2 - red]);
+        return float_luma(One<float>{}, pixel[red], pixel[1], pixel[2 - red], args.operation.luminance);
       } else {
         return integer_luma(One<int>{}, int{pixel[red]}, int{pixel[1]}, int{pixel[2 - red]}, kTypeOf<Sample>);
       }
@@ -98,7 +98,10 @@ class PointSchedule final : public Schedule {
 
 std::unique_ptr<const Schedule> point(const Pass& pass, const Gpu& gpu) {
   if (std::holds_alternative<Luma>(pass.operation)) return std::make_unique<PointSchedule<Luma>>(pass, gpu);
-  return std::make_unique<PointSchedule<Rescale>>(pass, gpu);
+  if (std::holds_alternative<Rescale>(pass.operation) && !pass.out.alpha) {
+    return std::make_unique<PointSchedule<Rescale>>(pass, gpu);
+  }
+  return nullptr;
 }
 
 }  // namespace halotile::kernels::cuda

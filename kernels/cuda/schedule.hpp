@@ -45,7 +45,8 @@ class Schedule {
  public:
   virtual ~Schedule() = default;
 
-  /// The size of the unsigned texels through which it can read an input `width` pixels wide; 0 for none.
+  /// The size of the texels through which it can read an input `width` pixels wide; 0 for none. They are
+  /// unsigned, unless filters_texels says otherwise.
   virtual int texel_bytes(int /*width*/) const { return 0; }
 
   /// For an output `width` pixels wide from an input of `rows` rows.
@@ -64,11 +65,20 @@ enum class Origin : std::uint8_t { device, host };
 /// Uploads the coefficients to `gpu`, which must be the current one, and waits for them.
 std::unique_ptr<const Schedule> schedule(const Pass& pass, const Gpu& gpu, Origin origin);
 
-/// Each way gives nullptr for a pass that it cannot run. `tiled` runs every Linear one, `point` the rest.
+/// Each way gives nullptr for a pass that it cannot run. `tiled` runs every Linear one, `tones` every point
+/// operation.
+std::unique_ptr<const Schedule> bilateral(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> canny(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> levels(const Pass& pass, const Gpu& gpu);
 std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gpu);
 std::unique_ptr<const Schedule> banded_grid(const Pass& pass, const Gpu& gpu);
 std::unique_ptr<const Schedule> banded_mean(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> rolling(const Pass& pass, const Gpu& gpu);
 std::unique_ptr<const Schedule> tiled(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> extremum(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> resize(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> warp(const Pass& pass, const Gpu& gpu, Origin origin);
 std::unique_ptr<const Schedule> point(const Pass& pass, const Gpu& gpu);
+std::unique_ptr<const Schedule> tones(const Pass& pass, const Gpu& gpu);
 
 }  // namespace halotile::kernels::cuda

@@ -2,24 +2,28 @@
 #pragma once
 
 #include "kernels/cuda/arithmetic.cuh"
-#include "kernels/cuda/tiled.hpp"
 
 namespace halotile::kernels::cuda {
 
-/// sums[i] += weights[at + t] * line[(i + t) * stride] for each of kTaps taps in turn.
+/// sums[i] += weights[at + t] * line(i + t) for each of kTaps taps in turn.
 /// Each sample is read once and used for up to kTaps sums.
-template <int kTaps, class Sum, int kCount, class Weights>
-__device__ __forceinline__ void slide(Sum (&sums)[kCount], const Sum* line, int stride, Weights weights,
-                                      int at) {
+template <int kTaps, class Sum, int kCount, class Line, class Weights>
+__device__ __forceinline__ void slide(Sum (&sums)[kCount], Line line, Weights weights, int at) {
 #pragma unroll
   for (int position = 0; position < kCount + kTaps - 1; ++position) {
-    const Sum sample = line[position * stride];
+    const Sum sample = line(position);
 #pragma unroll
     for (int tap = 0; tap < kTaps; ++tap) {
       const int i = position - tap;
       if (i >= 0 && i < kCount) sums[i] = MulAdd(weights(at + tap), sample, sums[i]);
     }
   }
+}
+
+template <int kTaps, class Sum, int kCount, class Weights>
+__device__ __forceinline__ void slide(Sum (&sums)[kCount], const Sum* line, int stride, Weights weights,
+                                      int at) {
+  slide<kTaps>(sums, [&](int i) { return line[i * stride]; }, weights, at);
 }
 
 /// Calls `visit` with an odd `value` from kLow to kHigh as a constant.

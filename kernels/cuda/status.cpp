@@ -12,6 +12,8 @@ void check(cudaError_t status, std::string_view doing) {
   if (status == cudaErrorMemoryAllocation) {
     throw OutOfMemory(fmt::format("CUDA ran out of memory while {}. Free some, or use the CPU.", doing));
   }
+  if (status == cudaErrorDevicesUnavailable)
+    throw DeviceUnavailable("another process has the GPU to itself. Use the CPU.");
   throw DeviceError(fmt::format("CUDA failed while {}: {}", doing, cudaGetErrorString(status)));
 }
 

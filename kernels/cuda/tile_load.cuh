@@ -160,8 +160,9 @@ class TileLoad {
                                                bool aligned) const {
     using Samples = Vector<unsigned, sizeof(Sample) * kCells / 4>;
     const int top = area_.y - source_.rect.y;
+    [[maybe_unused]] const bool rows_inside = top >= 0 && top + area_.height <= source_.rect.height;
     if constexpr (std::is_same_v<Sample, Cell>) {
-      if (aligned && !textured() && top >= 0 && top + area_.height <= source_.rect.height) {
+      if (aligned && !textured() && rows_inside) {
         const std::int64_t stride = std::int64_t{step} * source_.pitch;
         from += std::int64_t{top + first} * source_.pitch;
         Cell* to = tile_ + first * pitch_ + x;
@@ -200,6 +201,7 @@ class TileLoad {
     if constexpr (kBytes) {
       if (textured()) {
         const int texel = (area_.x - source_.rect.x + x) / 16;
+        if (rows_inside) return load_texels(texel, top, x, first, step);
         return through_registers(Batch<kTexelBatch>(), [&](std::int64_t row) {
           return as<Samples>(tex2D<uint4>(source_.texture, texel, int(row)));
         });
@@ -217,6 +219,24 @@ class TileLoad {
         return words_of([&](int i) { return reinterpret_cast<const Sample*>(from + offset)[i]; });
       }
     });
+  }
+
+  /// The same for a column of texels that needs no border.
+  __device__ __forceinline__ void load_texels(int texel, int top, int x, int first, int step) const {
+#pragma unroll 1
+    for (; first < area_.height; first += kTexelBatch * step) {
+      uint4 texels[kTexelBatch];
+#pragma unroll
+      for (int i = 0; i < kTexelBatch; ++i) {
+        if (first + i * step < area_.height)
+          texels[i] = tex2D<uint4>(source_.texture, texel, top + first + i * step);
+      }
+#pragma unroll
+      for (int i = 0; i < kTexelBatch; ++i) {
+        const int y = first + i * step;
+        if (y < area_.height) *reinterpret_cast<uint4*>(tile_ + y * pitch_ + x) = texels[i];
+      }
+    }
   }
 
   template <class Sample>

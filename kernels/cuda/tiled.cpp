@@ -183,9 +183,7 @@ class Tiled final : public Schedule {
   std::ptrdiff_t sums_pitch(int width) const { return round_up(width * in_.channels * kSumBytes, 256); }
 
   TiledArguments<Sum> arguments(const Job& job, const Launch& how) const {
-    TiledArguments<Sum> args;
-    args.original = Source(job, in_, filter_.border, how.texture);
-    args.target = Target(job, out_);
+    TiledArguments<Sum> args(filter_, Source(job, in_, filter_.border, how.texture), Target(job, out_));
     args.term_count = static_cast<int>(filter_.terms.size());
     int first_weight = static_cast<int>(weights_.bank_offset().value_or(0)) / kSumBytes;
     for (int i = 0; i < args.term_count; ++i) {
@@ -196,10 +194,6 @@ class Tiled final : public Schedule {
     args.global_weights = static_cast<const Sum*>(weights_.global());
     args.shares_sums = filter_.shares_sums;
     args.dropped_bits = filter_.dropped_bits;
-    args.already_finished = filter_.finish == Finish{};
-    args.scaling = Scaling<Sum>(filter_.finish);
-    args.combine = filter_.combine;
-    args.sharpening = filter_.sharpening;
     return args;
   }
 

@@ -6,6 +6,7 @@
 //
 // Threads past the image's edge must still reach every barrier.
 #include "kernels/cuda/coefficients.hpp"
+#include "kernels/cuda/deliver.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/slide.cuh"
 #include "kernels/cuda/tile_load.cuh"
@@ -51,49 +52,6 @@ __device__ __forceinline__ int load_tile(const TiledArguments<Sum>& args, const 
   return lead;
 }
 
-template <class Sample>
-__device__ __forceinline__ void store_column(const Target& target, Point at, unsigned wanted,
-                                             const Sample (&samples)[kOutputs]) {
-  std::byte* to = target.line(at.y) + at.x * int{sizeof(Sample)};
-  const auto store = [&](unsigned rows) {
-#pragma unroll
-    for (int i = 0; i < kOutputs; ++i, move_by(to, target.pitch)) {
-      if (rows >> i & 1) *reinterpret_cast<Sample*>(to) = samples[i];
-    }
-  };
-  constexpr unsigned kAll = (1U << kOutputs) - 1;
-  wanted == kAll ? store(kAll) : store(wanted);
-}
-
-template <class Sample, class Sum>
-__device__ __forceinline__ void store_values(const TiledArguments<Sum>& args, Point at, unsigned wanted,
-                                             const Sum (&values)[kOutputs]) {
-  Sample samples[kOutputs];
-#pragma unroll
-  for (int i = 0; i < kOutputs; ++i) samples[i] = to_sample<Sample>(values[i]);
-  if (args.combine == Combine::unsharp) {
-    const int column = at.x + args.target.rect.x - args.original.rect.x;
-    const int top = at.y + args.target.rect.y - args.original.rect.y;
-    Sample originals[kOutputs] = {};
-    if (args.original.texture != 0) {
-#pragma unroll
-      for (int i = 0; i < kOutputs; ++i) originals[i] = fetch_texel<Sample>(args.original, column, top + i);
-    } else {
-      const std::byte* from = args.original.line(top) + column * int{sizeof(Sample)};
-#pragma unroll
-      for (int i = 0; i < kOutputs; ++i, move_by(from, args.original.pitch)) {
-        if (wanted >> i & 1) originals[i] = *reinterpret_cast<const Sample*>(from);
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < kOutputs; ++i) {
-      samples[i] =
-          to_sample<Sample>(sharpened<One<float>, float>({}, originals[i], samples[i], args.sharpening));
-    }
-  }
-  store_column(args.target, at, wanted, samples);
-}
-
 /// Takes a term's sums for a `column` of the tile, from `row` down.
 template <class Sum>
 __device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, int column, int row,
@@ -112,18 +70,15 @@ __device__ __forceinline__ void emit(const TiledArguments<Sum>& args, int term, 
       for (int i = 0; i < kOutputs; ++i) first[i * kTileWidth] = sums[i];
       return;
     }
+    if (args.combine == Combine::sum) {
 #pragma unroll
-    for (int i = 0; i < kOutputs; ++i) {
-      const Sum other = first[i * kTileWidth];
-      if constexpr (std::is_same_v<Sum, float>) {
-        sums[i] = args.combine == Combine::magnitude ? magnitude(other, sums[i]) : other + sums[i];
-      } else {
-        sums[i] = other + sums[i];
-      }
+      for (int i = 0; i < kOutputs; ++i) sums[i] += first[i * kTileWidth];
+    } else if constexpr (std::is_same_v<Sum, float>) {
+#pragma unroll
+      for (int i = 0; i < kOutputs; ++i) sums[i] = magnitude(first[i * kTileWidth], sums[i]);
     }
   }
-  if (!args.already_finished) finish_all(sums, args.scaling);
-  with_sample(args.target.type, [&](auto sample) { store_values<decltype(sample)>(args, at, wanted, sums); });
+  deliver(args, at, wanted, sums);
 }
 
 /// The top left of what the block's tile needs from a term, in the image.
@@ -141,7 +96,8 @@ __device__ __forceinline__ int rows_of_block(const TiledArguments<Sum>& args) {
 }
 
 /// A grid is a run down each of its columns. One too large for the tile takes several loads.
-template <class Sum, bool kConstant>
+/// kUnrolls3x3 has a kernel of its own, since the extra code slows large grids by up to three quarters.
+template <class Sum, bool kConstant, bool kUnrolls3x3 = false>
 __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
     tiled_grid(const __grid_constant__ TiledArguments<Sum> args) {
   const Weights<Sum, kConstant> weights{args.global_weights};
@@ -169,6 +125,17 @@ __global__ void __launch_bounds__(kMostTiledThreads, 8 / sizeof(Sum))
         int at = term.weights + left * term.size.height + top;
         if (!std::is_same_v<Sum, int> && args.shares_sums && run.taps >= kGroup) {
           add_shared_run(totals, line, kPitch, run.taps);
+          continue;
+        }
+        if (kUnrolls3x3 && run.taps == 3 && columns == 3) {
+          // So few sums do not repay a loop.
+#pragma unroll
+          for (int column = 0; column < 3; ++column) {
+            Sum sums[kOutputs];
+            run.template start<3>(sums, line + column * channels, kPitch, weights,
+                                  at + column * term.size.height);
+            add_to(totals, sums);
+          }
           continue;
         }
         run.with_head([&](auto head) {
@@ -282,6 +249,10 @@ cudaError_t copy_to_bank(std::size_t offset, std::span<const std::byte> bytes, c
 template <class Sum>
 void launch_tiled(bool separable, const Geometry& geometry, const TiledArguments<Sum>& arguments) {
   if (arguments.global_weights == nullptr) {
+    if constexpr (std::is_same_v<Sum, float>) {
+      if (!separable && arguments.terms[0].size == Size{3, 3})
+        return launch_kernel(tiled_grid<Sum, true, true>, geometry, arguments);
+    }
     launch_kernel(separable ? tiled_separable<Sum, true> : tiled_grid<Sum, true>, geometry, arguments);
   } else {
     launch_kernel(separable ? tiled_separable<Sum, false> : tiled_grid<Sum, false>, geometry, arguments);

@@ -3,12 +3,10 @@
 
 #include <array>
 
-#include "kernels/cuda/image.hpp"
+#include "kernels/cuda/delivery.hpp"
 
 namespace halotile::kernels::cuda {
 
-/// Consecutive results down that a thread keeps in registers.
-inline constexpr int kOutputs = kGroup;
 inline constexpr int kMostTiledThreads = 512;
 /// In samples. A separable filter on three channels has narrower tiles.
 inline constexpr int kTileWidth = 64;
@@ -42,7 +40,9 @@ struct TiledLayout {
 };
 
 template <class Sum>
-struct TiledArguments {
+struct TiledArguments : Delivery<Sum> {
+  using Delivery<Sum>::Delivery;
+
   std::array<TiledTerm, 2> terms;
   int term_count = 1;
   TiledLayout layout;
@@ -53,12 +53,6 @@ struct TiledArguments {
   bool shares_sums = false;
   int rows_above = 0;  ///< The target begins this far above the caller's, on the first row of a group.
   int dropped_bits = 0;
-  bool already_finished = false;  ///< The scaling would change nothing.
-  Scaling<Sum> scaling;
-  Combine combine = Combine::none;
-  Sharpening sharpening;
-  Source original;
-  Target target;
 };
 
 template <class Sum>

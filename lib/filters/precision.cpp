@@ -17,7 +17,6 @@ using kernels::Term;
 constexpr int kMostFractionBits = 16;
 constexpr double kFloatTolerance = 1e-5;
 
-double peak_of(Type type) { return std::max(-kernels::lowest_of(type), kernels::highest_of(type)); }
 bool is_integer(double value) { return value == std::rint(value); }
 bool is_power_of_two(double value) { return value > 0 && value == std::ldexp(1, std::ilogb(value)); }
 
@@ -184,10 +183,8 @@ Linear as_floating(Linear filter, Type in, Type out) {
                        std::max(first.size.width, first.size.height) >= kernels::kGroup &&
                        std::ranges::all_of(first.weights, [](double weight) { return weight == 1; });
   const double gain = gain_of(filter);
-  double roundings = 3 * gain;  // Joining two terms, and the finish with its rounded scale.
-  for (const Term& term : filter.terms) roundings += roundings_of(term);
-
-  const double error = roundings * 0x1p-24;
+  filter.accumulator = Accumulator::f32;
+  const double error = rounding_bound(filter);
   const double error_in_levels =
       error * std::abs(filter.finish.scale) * peak_of(in) + std::abs(filter.finish.offset) * 0x1p-23;
   const bool f32_will_do =
@@ -202,11 +199,23 @@ Linear as_floating(Linear filter, Type in, Type out) {
 
 }  // namespace
 
+double peak_of(Type type) { return std::max(-kernels::lowest_of(type), kernels::highest_of(type)); }
+
+double held_in(Type type, double value) {
+  if (type == Type::f32) return static_cast<float>(value);
+  return std::clamp<double>(std::rint(value), kernels::lowest_of(type), kernels::highest_of(type));
+}
+
+double rounding_bound(const Linear& filter) {
+  double roundings = 3 * gain_of(filter);  // Joining two terms, and the finish with its rounded scale.
+  if (filter.accumulator == Accumulator::f32) {
+    for (const Term& term : filter.terms) roundings += roundings_of(term);
+  }
+  return roundings * 0x1p-24;
+}
+
 Linear with_precision(Linear filter, Type in, Type out) {
-  double& outside = filter.border.value;
-  outside = in == Type::f32
-                ? static_cast<float>(outside)
-                : std::clamp<double>(std::rint(outside), kernels::lowest_of(in), kernels::highest_of(in));
+  filter.border.value = held_in(in, filter.border.value);
 
   if (in != Type::f32) {
     if (auto exact = as_exact(filter, in, out)) return *exact;

@@ -37,6 +37,13 @@ double sum_of_magnitudes(std::span<const double> weights) {
   return sum;
 }
 
+double sum_of(const Term& term) {
+  const auto sum = [](std::span<const double> weights) {
+    return std::accumulate(weights.begin(), weights.end(), 0.0);
+  };
+  return term.separable ? sum(term.across()) * sum(term.down()) : sum(term.weights);
+}
+
 double gain_of(const Term& term) {
   return term.separable ? sum_of_magnitudes(term.across()) * sum_of_magnitudes(term.down())
                         : sum_of_magnitudes(term.weights);

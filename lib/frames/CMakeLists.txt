@@ -1,1 +1,1 @@
-target_sources(halotile PRIVATE copy.cpp frame.cpp layout.cpp view.cpp)
+target_sources(halotile PRIVATE buffer.cpp copy.cpp frame.cpp layout.cpp view.cpp)

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "halotile/frame.hpp"
@@ -7,25 +9,43 @@
 namespace halotile {
 namespace {
 
-template <std::size_t kSampleBytes>
-void repack_row(const ConstView& from, const View& to, int y) {
-  for (int channel = 0; channel < from.shape.channels; ++channel) {
-    const std::byte* source = from.address(0, y, channel);
-    std::byte* target = to.address(0, y, channel);
-    for (int x = 0; x < from.shape.width; ++x) {
-      std::memcpy(target + x * to.pixel_stride, source + x * from.pixel_stride, kSampleBytes);
+/// Copies `kBytes` from the start of each pixel, in tiles, so that a turned view stays in the cache.
+template <std::size_t kBytes>
+void repack(const ConstView from, const View to) {
+  constexpr int kTile = 64;
+  const auto [width, height, channels, type] = from.shape;
+  const int tile_width = std::abs(from.pixel_stride) > std::abs(from.row_stride) ||
+                                 std::abs(to.pixel_stride) > std::abs(to.row_stride)
+                             ? kTile
+                             : width;
+  for (int top = 0; top < height; top += kTile) {
+    for (int left = 0; left < width; left += tile_width) {
+      const int right = std::min(left + tile_width, width);
+      for (int y = top; y < std::min(top + kTile, height); ++y) {
+        for (int x = left; x < right; ++x) std::memcpy(to.address(x, y), from.address(x, y), kBytes);
+      }
     }
   }
 }
 
-void copy_on_host(const ConstView& from, const View& to) {
-  const int bytes = size_of(from.shape.type);
-  const auto repack = bytes == 1 ? repack_row<1> : bytes == 2 ? repack_row<2> : repack_row<4>;
-  for (int y = 0; y < from.shape.height; ++y) {
-    if (from.interleaved() && to.interleaved()) {
-      std::memcpy(to.address(0, y), from.address(0, y), from.shape.row_bytes());
-    } else {
-      repack(from, to, y);
+template <std::size_t... kSizes>
+void repack_any(std::size_t bytes, const ConstView& from, const View& to) {
+  ((bytes == kSizes ? repack<kSizes>(from, to) : void()), ...);
+}
+
+void copy_on_host(ConstView from, View to) {
+  const Shape shape = from.shape;
+  const int sample = size_of(shape.type);
+  if (from.interleaved() && to.interleaved()) {
+    for (int y = 0; y < shape.height; ++y)
+      std::memcpy(to.address(0, y), from.address(0, y), shape.row_bytes());
+  } else if (from.channel_stride == sample && to.channel_stride == sample) {
+    repack_any<1, 2, 3, 4, 6, 8, 12, 16>(shape.pixel_bytes(), from, to);
+  } else {
+    for (int channel = 0; channel < shape.channels; ++channel) {
+      repack_any<1, 2, 4>(sample, from, to);
+      from.data += from.channel_stride;
+      to.data += to.channel_stride;
     }
   }
 }

@@ -88,7 +88,8 @@ std::size_t aligned_bytes(const Shape& shape) {
 
 kernels::Job whole_job(const ConstView& in, const View& out) {
   const Rect all{0, 0, in.shape.width, in.shape.height};
-  return {{in.data, in.row_stride, all}, {out.data, out.row_stride, all}, {all.width, all.height}};
+  const Rect result{0, 0, out.shape.width, out.shape.height};
+  return {{in.data, in.row_stride, all}, {out.data, out.row_stride, result}, {all.width, all.height}};
 }
 
 }  // namespace halotile

@@ -22,7 +22,9 @@ Devices find_gpus() { return {{}, {}, kWhy}; }
 bool is_warm() { return false; }
 int resolve(int /*index*/, const ConstView& /*in*/, const ConstView& /*out*/) { refuse(); }
 Allocation allocate(std::size_t /*bytes*/, Memory /*memory*/) { refuse(); }
-Frame frame_beside(const ConstView& /*view*/, const Shape& /*shape*/) { refuse(); }
+Frame frame_on(int /*index*/, const Shape& /*shape*/, ChannelOrder /*order*/, Alpha /*alpha*/) { refuse(); }
+std::size_t free_bytes(int /*index*/) { refuse(); }
+OwnedStream make_stream(int /*index*/) { refuse(); }
 void copy(const ConstView& /*from*/, const View& /*to*/) { refuse(); }
 void wait_on(int /*index*/, Stream /*stream*/) { refuse(); }
 std::unique_ptr<const Program> make_program(const Passes& /*passes*/, int /*index*/) { refuse(); }

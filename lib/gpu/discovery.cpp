@@ -99,6 +99,7 @@ const GpuInfo& usable_gpu(int index) {
 }
 
 bool is_warm() { return warm; }
+void note_warm() { warm = true; }
 
 int resolve(int index, const ConstView& in, const ConstView& out) {
   require_any_gpu();
@@ -111,7 +112,6 @@ int resolve(int index, const ConstView& in, const ConstView& out) {
     index = *holder;
   }
   index = usable_gpu(index == Device::kCurrent ? current_device() : index).index;
-  warm = true;
   return index;
 }
 

@@ -25,8 +25,16 @@ int resolve(int index, const ConstView& in, const ConstView& out);
 /// Pinned, device or unified memory.
 Allocation allocate(std::size_t bytes, Memory memory);
 
-/// A device frame on the GPU that holds `view`, with its channel order.
-Frame frame_beside(const ConstView& view, const Shape& shape);
+/// A device frame on that GPU.
+Frame frame_on(int index, const Shape& shape, ChannelOrder order = ChannelOrder::rgb,
+               Alpha alpha = Alpha::independent);
+
+std::size_t free_bytes(int index);
+
+using OwnedStream = std::unique_ptr<CUstream_st, void (*)(Stream)>;
+
+/// It neither waits for the default stream nor holds it up.
+OwnedStream make_stream(int index);
 
 /// Between views that do not overlap; waits.
 void copy(const ConstView& from, const View& to);

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "kernels/cuda/sampling.hpp"
 #include "kernels/cuda/schedule.hpp"
 #include "lib/frames/layout.hpp"
 #include "lib/gpu/gpu.hpp"
@@ -53,6 +54,7 @@ class GpuProgram final : public Program {
              static_cast<int>(info.shared_bytes), info.multiprocessors} {
     const OnDevice current(gpu_.index);
     prepare_scratch();
+    note_warm();
     for (const kernels::Pass& pass : passes()) schedules_.push_back(schedule(pass, gpu_, Origin::device));
   }
 
@@ -67,21 +69,22 @@ class GpuProgram final : public Program {
     // A graph would keep using an array long after it has been handed on.
     const bool uploads = in.memory != Memory::device && !is_capturing(stream);
     const int texel_bytes = uploads ? texel_bytes_for(in) : 0;
-    const Chain chain = texel_bytes > 0 ? Chain(passes(), in.shape, true, is_direct(out))
-                                        : Chain(passes(), in, out, is_direct(in), is_direct(out));
+    const Chain chain = texel_bytes > 0 ? Chain(plan(), in.shape, true, is_direct(out))
+                                        : Chain(plan(), in, out, is_direct(in), is_direct(out));
     const std::size_t for_first =
         texel_bytes > 0 ? from_host().scratch_bytes(in.shape.width, in.shape.height) : 0;
     const Scratch scratch(chain.scratch_bytes() + std::max(for_first, pass_scratch_bytes(in.shape)), stream,
                           resources.scratch);
     std::optional<BorrowedTexture> array;
-    if (texel_bytes > 0) array.emplace(in.shape, texel_bytes, stream);
+    if (texel_bytes > 0)
+      array.emplace(in.shape, texel_bytes, stream, kernels::cuda::filters_texels(passes().front()));
 
     migration.around([&] { queue(in, out, chain, array ? &*array : nullptr, scratch.data(), stream); });
     if (out.memory == Memory::host) wait(stream);
   }
 
   std::size_t scratch_bytes(const Shape& input) const override {
-    return Chain(passes(), input, true, true).scratch_bytes() + pass_scratch_bytes(input);
+    return Chain(plan(), input, true, true).scratch_bytes() + pass_scratch_bytes(input);
   }
 
   std::string hardware(int /*threads*/) const override {
@@ -103,24 +106,18 @@ class GpuProgram final : public Program {
  private:
   void queue(const ConstView& in, const View& out, const Chain& chain, const BorrowedTexture* array,
              std::byte* scratch, cudaStream_t stream) const {
-    ConstView source = in;
     if (array != nullptr) {
       array->upload(in);
     } else if (chain.stages_in()) {
-      const View staged = chain.place(0, scratch, Memory::device);
-      transfer(in, staged, stream);
-      source = staged;
+      transfer(in, chain.place(0, scratch, Memory::device), stream);
     }
     for (std::size_t pass = 0; pass < schedules_.size(); ++pass) {
-      const bool writes_out = pass + 1 == schedules_.size() && !chain.stages_out();
-      const View target = writes_out ? out : chain.place(pass + 1, scratch, Memory::device);
       const bool textured = pass == 0 && array != nullptr;
       (textured ? from_host() : *schedules_[pass])
-          .launch(whole_job(source, target),
+          .launch(chain.job(pass, in, out, scratch),
                   {stream, textured ? array->texture() : 0, scratch + chain.scratch_bytes()});
-      source = target;
     }
-    if (chain.stages_out()) transfer(source, out, stream);
+    if (chain.stages_out()) transfer(chain.result(in, scratch, Memory::device), out, stream);
   }
 
   /// The first pass for an input that arrives in an array. Many programs never need it.
@@ -132,14 +129,17 @@ class GpuProgram final : public Program {
 
   /// 0 if a host frame has to land in linear memory instead.
   int texel_bytes_for(const ConstView& in) const {
-    if (passes().empty() || !has_plain_rows(in)) return 0;
+    if (passes().empty() || plan().input_lifetime() > 0 || !has_plain_rows(in)) return 0;
     const int bytes = from_host().texel_bytes(in.shape.width);
     return bytes > 0 && BorrowedTexture::can_hold(in.shape, bytes, gpu_.index) ? bytes : 0;
   }
 
   std::size_t pass_scratch_bytes(const Shape& input) const {
     std::size_t most = 0;
-    for (const auto& way : schedules_) most = std::max(most, way->scratch_bytes(input.width, input.height));
+    for (std::size_t pass = 0; pass < schedules_.size(); ++pass) {
+      const Shape source = shape_after(std::span(passes()).first(passes()[pass].source), input);
+      most = std::max(most, schedules_[pass]->scratch_bytes(source.width, source.height));
+    }
     return most;
   }
 

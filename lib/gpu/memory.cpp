@@ -1,4 +1,4 @@
-// Frames that CUDA allocates, and waiting for it.
+// Frames and streams that CUDA allocates, and waiting for it.
 #include <fmt/core.h>
 
 #include "lib/gpu/gpu.hpp"
@@ -28,9 +28,24 @@ Allocation allocate(std::size_t bytes, Memory memory) {
   return {pixels, [](void* device) { cudaFree(device); }};
 }
 
-Frame frame_beside(const ConstView& view, const Shape& shape) {
-  const OnDevice holder(resolve(Device::kCurrent, view, {}));
-  return Frame(shape, Memory::device, view.order);
+Frame frame_on(int index, const Shape& shape, ChannelOrder order, Alpha alpha) {
+  const OnDevice holder(index);
+  return Frame(shape, Memory::device, order, alpha);
+}
+
+std::size_t free_bytes(int index) {
+  const OnDevice device(index);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for the GPU's free memory");
+  return free;
+}
+
+OwnedStream make_stream(int index) {
+  const OnDevice device(index);
+  Stream stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return {stream, [](Stream owned) { cudaStreamDestroy(owned); }};
 }
 
 void wait_on(int index, Stream stream) {

@@ -12,6 +12,9 @@ using kernels::cuda::check;
 using kernels::cuda::current_device;
 using kernels::cuda::OnDevice;
 
+/// See is_warm.
+void note_warm();
+
 /// Throws DeviceUnavailable unless that GPU is usable.
 const GpuInfo& usable_gpu(int index);
 

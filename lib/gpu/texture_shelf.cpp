@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "halotile/error.hpp"
@@ -16,6 +17,7 @@ struct TexturedArray {
     int device = 0;
     int texel_bytes = 0;
     Size texels;
+    std::optional<Type> filtered;  ///< The type of their samples, if so.
 
     friend bool operator==(const Key&, const Key&) = default;
   };
@@ -51,16 +53,20 @@ struct TexturedArray {
 
   void allocate() {
     constexpr const char* kDoing = "allocating a CUDA array";
-    const int rest = key.texel_bytes == 16 ? 32 : 0;
-    const cudaChannelFormatDesc format{std::min(8 * key.texel_bytes, 32), rest, rest, rest,
-                                       cudaChannelFormatKindUnsigned};
+    const int part_bytes = key.filtered ? size_of(*key.filtered) : std::min(key.texel_bytes, 4);
+    const auto bits = [&](int part) { return part * part_bytes < key.texel_bytes ? 8 * part_bytes : 0; };
+    const bool floats = key.filtered == Type::f32;
+    const cudaChannelFormatDesc format{bits(0), bits(1), bits(2), bits(3),
+                                       floats ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned};
     check(cudaMallocArray(&array, &format, key.texels.width, key.texels.height), kDoing);
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = array;
-    // Texels as they are: borders are the tile's business, since the hardware has no reflect101.
+    // Borders are the kernel's business, since the hardware has no reflect101.
     cudaTextureDesc sampling{};
     sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeClamp;
+    if (key.filtered) sampling.filterMode = cudaFilterModeLinear;
+    if (key.filtered && !floats) sampling.readMode = cudaReadModeNormalizedFloat;
     check(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr), kDoing);
     check(cudaEventCreateWithFlags(&idle, cudaEventDisableTiming), kDoing);
   }
@@ -126,8 +132,10 @@ bool BorrowedTexture::can_hold(const Shape& shape, int texel_bytes, int device) 
   return texels.width <= limit.width && texels.height <= limit.height;
 }
 
-BorrowedTexture::BorrowedTexture(const Shape& shape, int texel_bytes, cudaStream_t stream) : stream_(stream) {
-  const TexturedArray::Key key{current_device(), texel_bytes, texels_of(shape, texel_bytes)};
+BorrowedTexture::BorrowedTexture(const Shape& shape, int texel_bytes, cudaStream_t stream, bool filtered)
+    : stream_(stream) {
+  const TexturedArray::Key key{current_device(), texel_bytes, texels_of(shape, texel_bytes),
+                               filtered ? std::optional(shape.type) : std::nullopt};
   array_ = Shelf::instance().take(key, stream);
   if (array_) {
     // A stream's handle can be reused, so having the same one proves nothing.

@@ -17,8 +17,9 @@ class BorrowedTexture {
   /// Whether the GPU has arrays that large.
   static bool can_hold(const Shape& shape, int texel_bytes, int device);
 
-  /// Texels are unsigned integers, or four of them when `texel_bytes` is 16.
-  BorrowedTexture(const Shape& shape, int texel_bytes, cudaStream_t stream);
+  /// Texels are unsigned integers, or four of them when `texel_bytes` is 16. If they are `filtered`, they are
+  /// the shape's pixels instead, and are read through the unit's linear filter, with integers from 0 to 1.
+  BorrowedTexture(const Shape& shape, int texel_bytes, cudaStream_t stream, bool filtered = false);
   ~BorrowedTexture();
   BorrowedTexture(const BorrowedTexture&) = delete;
   BorrowedTexture& operator=(const BorrowedTexture&) = delete;

@@ -24,15 +24,4 @@ bool has_opaque_alpha(const ConstView& image) {
   return true;
 }
 
-void make_opaque(const View& image) {
-  if (!has_alpha(image.shape)) return;
-  const int last_byte = size_of(image.shape.type) - 1;
-  for (int y = 0; y < image.shape.height; ++y) {
-    for (int x = 0; x < image.shape.width; ++x) {
-      std::byte* alpha = image.address(x, y, image.shape.channels - 1);
-      alpha[0] = alpha[last_byte] = kAllBits;
-    }
-  }
-}
-
 }  // namespace halotile

@@ -15,7 +15,13 @@ namespace halotile::io {
 
 static_assert(std::endian::native == std::endian::little);
 
-[[noreturn]] inline void throw_truncated() { throw FileError("the file is truncated"); }
+/// More bytes might have made it whole.
+class Truncated : public FileError {
+ public:
+  using FileError::FileError;
+};
+
+[[noreturn]] inline void throw_truncated() { throw Truncated("the file is truncated"); }
 
 /// Exactly `count` bytes from `offset`.
 inline std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t count) {
@@ -28,14 +34,6 @@ inline std::string_view take(std::string_view& bytes, std::size_t count) {
   const std::string_view front = slice(bytes, 0, count);
   bytes.remove_prefix(count);
   return front;
-}
-
-/// How many more files follow in `rest`, as when frames were saved one after another.
-inline int count_following(std::string_view rest, std::string_view signature) {
-  if (!rest.starts_with(signature)) return 0;
-  int count = 0;
-  for (std::size_t at = 0; at != std::string_view::npos; at = rest.find(signature, at + 1)) ++count;
-  return count;
 }
 
 inline std::uint32_t big_endian(std::string_view bytes, std::size_t offset, std::size_t width) {
@@ -58,7 +56,9 @@ inline std::string as_little_endian(std::uint32_t value, std::size_t width = 4) 
   return {reinterpret_cast<const char*>(&value), width};
 }
 
-inline std::string as_big_endian(std::uint32_t value) { return as_little_endian(__builtin_bswap32(value)); }
+inline std::string as_big_endian(std::uint32_t value, std::size_t width = 4) {
+  return as_little_endian(__builtin_bswap32(value)).substr(4 - width);
+}
 
 inline const unsigned char* unsigned_data(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
@@ -79,6 +79,10 @@ inline void copy_big_endian(std::string_view from, void* to, Type type) {
   if (out != from.data()) std::ranges::copy(from, out);
   const std::size_t width = size_of(type);
   if (width == 1) return;
+  if (width == 2) {  // Apart, so that it is vectorised.
+    for (std::size_t i = 0; i < from.size(); i += 2) std::swap(out[i], out[i + 1]);
+    return;
+  }
   for (std::size_t i = 0; i < from.size(); i += width) std::reverse(out + i, out + i + width);
 }
 

@@ -1,17 +1,25 @@
-// A decoder and an encoder per format. Encoders are given interleaved RGB rows that the CPU can read,
-// of a type, size and channel count that formats.cpp allows.
+// A decoder and an encoder per format.
 #pragma once
 
 #include <string_view>
 
 #include "decoding.hpp"
-#include "output_file.hpp"
+#include "encoder.hpp"
+#include "lib/registry/npy_header.hpp"
 
 namespace halotile::io {
 
 inline constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1a\n";
 inline constexpr std::string_view kJpegSignature = "\xff\xd8\xff";
-inline constexpr std::string_view kNpySignature = "\x93NUMPY";
+using registry::kNpySignature;
+
+/// From this quality up, a JPEG's colour has the full resolution.
+inline constexpr int kQualityOfFullColour = 90;
+/// Throws InvalidArgument.
+void check_jpeg_quality(int quality);
+/// Whether a JPEG is one scan of grey or YCbCr. If so, throws what decoding it would, at a fraction of the
+/// cost.
+bool is_sound_plain_jpeg(std::string_view bytes);
 
 bool looks_like_pnm(std::string_view bytes);
 bool looks_like_pfm(std::string_view bytes);
@@ -23,8 +31,7 @@ using Decoder = void(Decoding& file);
 Decoder decode_png, decode_jpeg, decode_npy, decode_pnm, decode_bmp, decode_tga, decode_hdr, decode_gif,
     decode_psd, decode_tiff, decode_webp, decode_pfm;
 
-using Encoder = void(const ConstView& image, const WriteOptions& options, OutputFile& file);
-Encoder encode_png, encode_jpeg, encode_npy, encode_pnm, encode_bmp, encode_tga, encode_hdr, encode_tiff,
-    encode_webp, encode_pam, encode_pfm;
+MakeEncoder png_encoder, jpeg_encoder, tiff_encoder, npy_encoder, pnm_encoder, pam_encoder;
+EncodeWhole encode_bmp, encode_tga, encode_hdr, encode_webp, encode_pfm;
 
 }  // namespace halotile::io

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "halotile/error.hpp"
 
 namespace halotile::io {
@@ -26,6 +28,12 @@ View Decoding::allocate(std::int64_t width, std::int64_t height, int channels, T
   const Size size = checked_size(width, height);
   frame = Frame({size.width, size.height, channels, type}, options.memory);
   return frame.view();
+}
+
+void Decoding::defer(const Shape& shape, Portions taken, Rows rows) {
+  stored = shape;
+  portions = taken;
+  deferred = std::move(rows);
 }
 
 }  // namespace halotile::io

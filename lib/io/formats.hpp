@@ -14,7 +14,7 @@ struct Format {
   bool (*recognises)(std::string_view) = nullptr;  ///< unless that takes a function.
   Decoder* decode = nullptr;
 
-  Encoder* encode = nullptr;
+  MakeEncoder* encoder = nullptr;
   std::vector<std::string_view> extensions = {};
   std::vector<Type> types = {};
   std::vector<int> channels = {1, 2, 3, 4};
@@ -24,5 +24,11 @@ struct Format {
 const Format& describe(FileFormat format);
 /// Throws FileError if the bytes are of no format that is read.
 const Format& recognise(std::string_view bytes);
+
+/// Without their dots.
+std::vector<std::string> written_extensions();
+
+/// Counts `rows` off what is `left` of an image. Throws InvalidArgument unless they are part of it.
+void take_rows(Shape& left, const Shape& rows);
 
 }  // namespace halotile::io

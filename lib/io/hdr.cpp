@@ -16,9 +16,9 @@ void encode_hdr(const ConstView& image, const WriteOptions& /*options*/, OutputF
       float sample = 0;
       std::memcpy(&sample, image.address(0, y) + i * sizeof sample, sizeof sample);
       if (sample >= 0 && sample < kBeyondExponent) continue;
-      throw InvalidArgument(
-          fmt::format("pixel ({}, {}) is {}, but HDR holds no negative or infinite values. Write a .npy file",
-                      i / image.shape.channels, y, sample));
+      throw InvalidArgument(fmt::format(
+          "pixel ({}, {}) is {}, but HDR holds no negative or infinite values. Write a .tif or .npy file",
+          i / image.shape.channels, y, sample));
     }
   }
   stb_encode(FileFormat::hdr, image, file);

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <filesystem>
 #include <string_view>
+
+#include "halotile/io.hpp"
 
 namespace halotile::io {
 
@@ -9,16 +10,18 @@ namespace halotile::io {
 class InputFile {
  public:
   /// Throws FileError with the cause alone.
-  explicit InputFile(const std::filesystem::path& path);
+  explicit InputFile(const Source& source);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
-  std::string_view bytes() const { return {static_cast<const char*>(mapping_), size_}; }
+  std::string_view bytes() const { return bytes_; }
+  /// Lets go of the memory that holds what has been read. It can still be read again.
+  void release_memory() const;
 
  private:
   void* mapping_ = nullptr;
-  std::size_t size_ = 0;
+  std::string_view bytes_;
 };
 
 }  // namespace halotile::io

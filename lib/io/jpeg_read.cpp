@@ -4,6 +4,7 @@
 #include "bytes.hpp"
 #include "cmyk.hpp"
 #include "codecs.hpp"
+#include "exif.hpp"
 #include "jpeg_session.hpp"
 #include "metadata.hpp"
 
@@ -54,10 +55,11 @@ void on_progress(j_common_ptr jpeg) {
 }
 
 void read_metadata(jpeg_decompress_struct& jpeg, FileInfo& info) {
+  info.metadata.resolution = resolution_of(jpeg.X_density, jpeg.Y_density, jpeg.density_unit + 1);
   for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view data = bytes_at(marker->data, marker->data_length);
     if (marker->marker == kExifMarker && data.starts_with(kExifHeader)) {
-      info.orientation = exif_orientation(data);
+      Exif::parse(data).describe(info);
       break;
     }
   }
@@ -69,43 +71,85 @@ void read_metadata(jpeg_decompress_struct& jpeg, FileInfo& info) {
   }
 }
 
+/// What follows the end marker.
+std::string_view trailer_of(std::string_view bytes) {
+  constexpr std::uint32_t kFirstSegment = 0xc0;
+  for (std::size_t at = 0; (at = bytes.find('\xff', at)) < bytes.size() - 1;) {
+    const std::uint32_t marker = byte_at(bytes, ++at);
+    if (marker == JPEG_EOI) return bytes.substr(at + 1);
+    const bool has_length =
+        marker >= kFirstSegment && marker != 0xff && (marker < JPEG_RST0 || marker > JPEG_EOI);
+    if (has_length) at += 1 + big_endian(bytes, at + 1, 2);
+  }
+  throw_truncated();
+}
+
 /// Cameras append gain maps, depth maps, second views and video, and announce them in their markers.
 /// Without such markers, further JPEGs are the frames of a sequence.
-void read_trailer(std::string_view trailer, bool has_markers, FileInfo& info) {
+void read_trailer(bool has_markers, Decoding& file) {
   constexpr std::string_view kVideoSignature = "ftyp";
-  if (!has_markers) info.images += count_following(trailer, kJpegSignature);
-  info.attachments = info.images == 1 && (trailer.find(kJpegSignature) != std::string_view::npos ||
-                                          trailer.find(kVideoSignature) != std::string_view::npos);
+  const std::string_view trailer = trailer_of(file.bytes);
+  if (!has_markers && trailer.starts_with(kJpegSignature)) {
+    file.following = trailer;
+  } else {
+    file.info.attachments = trailer.find(kJpegSignature) != std::string_view::npos ||
+                            trailer.find(kVideoSignature) != std::string_view::npos;
+  }
 }
+
+struct Decompressor : JpegSession<jpeg_decompress_struct> {
+  jpeg_progress_mgr progress{};
+
+  explicit Decompressor(std::string_view bytes) {
+    progress.progress_monitor = on_progress;
+    errors.emit_message = on_message;
+    state.progress = &progress;
+    jpeg_mem_src(&state, unsigned_data(bytes), bytes.size());
+    for (const int marker : {kExifMarker, kProfileMarker}) jpeg_save_markers(&state, marker, 0xffff);
+    jpeg_read_header(&state, TRUE);
+  }
+
+  void read(const View& rows) {
+    if (state.output_scanline == 0) jpeg_start_decompress(&state);
+    std::vector<JSAMPROW> pointers = row_pointers(rows);
+    for (std::size_t y = 0; y < pointers.size();)
+      y += jpeg_read_scanlines(&state, &pointers[y], pointers.size() - y);
+    if (state.output_scanline == state.output_height) jpeg_finish_decompress(&state);
+  }
+};
 
 }  // namespace
 
-void decode_jpeg(Decoding& file) {
-  jpeg_progress_mgr progress{};
-  progress.progress_monitor = on_progress;
-  JpegSession<jpeg_decompress_struct> session;
-  jpeg_decompress_struct& jpeg = session.state;
-  session.errors.emit_message = on_message;
-  jpeg.progress = &progress;
-  jpeg_mem_src(&jpeg, unsigned_data(file.bytes), file.bytes.size());
-  for (const int marker : {kExifMarker, kProfileMarker}) jpeg_save_markers(&jpeg, marker, 0xffff);
+bool is_sound_plain_jpeg(std::string_view bytes) {
+  Decompressor decompressor(bytes);
+  jpeg_decompress_struct& jpeg = decompressor.state;
+  const bool has_luma = jpeg.jpeg_color_space == JCS_GRAYSCALE || jpeg.jpeg_color_space == JCS_YCbCr;
+  if (!has_luma || jpeg_has_multiple_scans(&jpeg) != 0) return false;
+  // One grey sample for each block leaves little to do but the entropy decoding, where damage shows.
+  jpeg.out_color_space = JCS_GRAYSCALE;
+  jpeg.scale_denom = DCTSIZE;
+  jpeg_calc_output_dimensions(&jpeg);
+  Frame miniature({static_cast<int>(jpeg.output_width), static_cast<int>(jpeg.output_height)});
+  decompressor.read(miniature);
+  return true;
+}
 
-  jpeg_read_header(&jpeg, TRUE);
+void decode_jpeg(Decoding& file) {
+  const auto decompressor = std::make_shared<Decompressor>(file.bytes);
+  jpeg_decompress_struct& jpeg = decompressor->state;
   if (jpeg.out_color_space == JCS_UNKNOWN) {
     throw FileError("its colours are not grey, RGB or CMYK. Convert it to RGB first");
   }
+  const Size size = file.checked_size(jpeg.image_width, jpeg.image_height);
   read_metadata(jpeg, file.info);
-  const bool has_markers = jpeg.marker_list != nullptr;
+  read_trailer(jpeg.marker_list != nullptr, file);
 
-  const View image = file.allocate(jpeg.image_width, jpeg.image_height, jpeg.num_components, Type::u8);
-  jpeg_start_decompress(&jpeg);
-  for (int y = 0; y < image.shape.height; ++y) {
-    JSAMPROW row = image.row<JSAMPLE>(y);
-    jpeg_read_scanlines(&jpeg, &row, 1);
+  if (jpeg.out_color_space == JCS_CMYK) {
+    decompressor->read(file.allocate(size.width, size.height, 4, Type::u8));
+    return convert_cmyk(file, /*inverted=*/jpeg.saw_Adobe_marker != 0);
   }
-  jpeg_finish_decompress(&jpeg);
-  if (jpeg.out_color_space == JCS_CMYK) convert_cmyk(file, /*inverted=*/jpeg.saw_Adobe_marker != 0);
-  read_trailer(bytes_at(jpeg.src->next_input_byte, jpeg.src->bytes_in_buffer), has_markers, file.info);
+  file.defer({size.width, size.height, jpeg.num_components}, Decoding::Portions::bands,
+             [decompressor](const View& rows) { decompressor->read(rows); });
 }
 
 }  // namespace halotile::io

@@ -6,6 +6,7 @@
 #include <cstdio>  // jpeglib.h needs FILE.
 #include <new>
 #include <type_traits>
+#include <vector>
 
 // clang-format off: jerror.h depends on what jpeglib.h defines.
 #include <jpeglib.h>
@@ -13,6 +14,7 @@
 // clang-format on
 
 #include "halotile/error.hpp"
+#include "halotile/view.hpp"
 
 namespace halotile::io {
 
@@ -23,6 +25,12 @@ namespace halotile::io {
   throw FileError(jpeg->is_decompressor != 0
                       ? fmt::format("the JPEG is corrupt or of an unsupported kind ({})", message.data())
                       : message.data());
+}
+
+inline std::vector<JSAMPROW> row_pointers(const ConstView& rows) {
+  std::vector<JSAMPROW> pointers(rows.shape.height);
+  for (int y = 0; y < rows.shape.height; ++y) pointers[y] = const_cast<JSAMPROW>(rows.row<JSAMPLE>(y));
+  return pointers;
 }
 
 /// libjpeg's compressor or decompressor, with errors as exceptions.

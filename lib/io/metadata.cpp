@@ -1,31 +1,11 @@
 #include "metadata.hpp"
 
-#include <libexif/exif-data.h>
-
-#include <memory>
-#include <new>
-#include <string>
 #include <utility>
-
-#include "bytes.hpp"
 
 namespace halotile::io {
 
-int exif_orientation(std::string_view exif) {
-  const std::string block = std::string(exif.starts_with(kExifHeader) ? "" : kExifHeader).append(exif);
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
-      exif_data_new_from_data(unsigned_data(block), block.size()), exif_data_unref);
-  if (!data) throw std::bad_alloc();
-  const ExifEntry* entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-  if (entry == nullptr || entry->size < 2) return 1;
-  const ExifByteOrder order = exif_data_get_byte_order(data.get());
-  const ExifLong value = entry->format == EXIF_FORMAT_LONG ? exif_get_long(entry->data, order)
-                                                           : exif_get_short(entry->data, order);
-  return value >= 1 && value <= 8 ? static_cast<int>(value) : 1;
-}
-
 ConstView upright(ConstView stored, int orientation) {
-  if (orientation >= 5) {
+  if (is_sideways(orientation)) {
     std::swap(stored.shape.width, stored.shape.height);
     std::swap(stored.pixel_stride, stored.row_stride);
   }
@@ -50,6 +30,19 @@ bool describes(std::string_view profile, std::string_view colour_space) {
 std::string_view fitting_profile(const Metadata& metadata, int channels) {
   const std::string_view profile = metadata.icc_profile;
   return describes(profile, channels >= 3 ? "RGB " : "GRAY") ? profile : std::string_view();
+}
+
+std::optional<Resolution> resolution_of(double x, double y, int unit) {
+  const auto usable = [](double value) { return value > 1e-9 && value < 1e9; };
+  if (!usable(x) || !usable(y) || unit < Resolution::none || unit > Resolution::centimetre) return {};
+  if (unit == Resolution::none && x == 1 && y == 1) return {};
+  return Resolution{x, y, static_cast<Resolution::Unit>(unit)};
+}
+
+Resolution in_unit(const Resolution& resolution, Resolution::Unit unit) {
+  if (resolution.unit == Resolution::none || resolution.unit == unit) return resolution;
+  const double scale = unit == Resolution::inch ? 2.54 : 1 / 2.54;
+  return {resolution.x * scale, resolution.y * scale, unit};
 }
 
 }  // namespace halotile::io

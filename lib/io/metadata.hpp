@@ -6,11 +6,8 @@
 
 namespace halotile::io {
 
-/// How EXIF data begins in a JPEG; PNG leaves it out.
-inline constexpr std::string_view kExifHeader{"Exif\0\0", 6};
-
-/// From 1 to 8; 1 where the data does not say.
-int exif_orientation(std::string_view exif);
+/// Whether turning upright swaps width and height.
+constexpr bool is_sideways(int orientation) { return orientation >= 5; }
 
 /// The upright picture, as a view of the pixels as they were stored.
 ConstView upright(ConstView stored, int orientation);
@@ -20,5 +17,11 @@ bool describes(std::string_view profile, std::string_view colour_space);
 
 /// The ICC profile if it describes an image of so many channels, otherwise nothing.
 std::string_view fitting_profile(const Metadata& metadata, int channels);
+
+/// Nothing for the values with which programs say that they do not know.
+std::optional<Resolution> resolution_of(double x, double y, int unit);
+
+/// The same resolution in another unit, if it has one.
+Resolution in_unit(const Resolution& resolution, Resolution::Unit unit);
 
 }  // namespace halotile::io

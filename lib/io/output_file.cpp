@@ -9,8 +9,6 @@
 #include <random>
 #include <set>
 
-#include "halotile/io.hpp"
-
 namespace halotile {
 namespace io {
 namespace {
@@ -32,11 +30,15 @@ Drafts& drafts() {
 
 }  // namespace
 
-Target::Target(const fs::path& name) : path(name) {
+Target::Target(const Sink& sink) : path(sink.name), descriptor(sink.descriptor) {
+  if (descriptor) {
+    kind = device;
+    return;
+  }
   struct stat status{};
-  if (::stat(name.c_str(), &status) == 0) {
+  if (::stat(path.c_str(), &status) == 0) {
     if (S_ISDIR(status.st_mode)) throw FileError("it is a folder. Name a file inside it");
-    checked(::access(name.c_str(), W_OK));
+    checked(::access(path.c_str(), W_OK));
     kind = S_ISREG(status.st_mode) ? old_file : device;
   } else if (errno != ENOENT) {
     throw_errno();
@@ -55,13 +57,14 @@ Target::Target(const fs::path& name) : path(name) {
 OutputFile::OutputFile(Target target) : target_(std::move(target)), file_(open()) {}
 
 int OutputFile::open() {
+  if (target_.descriptor) return checked(::fcntl(*target_.descriptor, F_DUPFD_CLOEXEC, 0));
   if (target_.kind == Target::device) return checked(::open(target_.path.c_str(), O_WRONLY | O_CLOEXEC));
 
   std::random_device random;
   draft_ = target_.path.parent_path() / fmt::format(".halotile-{:08x}{:08x}.part", random(), random());
   const mode_t mode = target_.kind == Target::old_file ? 0600 : 0666;  // The old file may be private.
   const std::scoped_lock lock(drafts().mutex);
-  const int descriptor = checked(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  const int descriptor = checked(::open(draft_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   drafts().paths.insert(draft_);
   return descriptor;
 }
@@ -80,6 +83,10 @@ void OutputFile::write(std::string_view bytes) {
   } else {
     buffer_ += bytes;
   }
+}
+
+std::optional<int> OutputFile::draft() const {
+  return draft_.empty() ? std::nullopt : std::optional(file_.get());
 }
 
 void OutputFile::flush() {

@@ -2,17 +2,21 @@
 #include <png.h>
 
 #include <algorithm>
+#include <cmath>
+#include <memory>
 #include <new>
-#include <span>
+#include <utility>
+#include <vector>
 
 #include "bytes.hpp"
 #include "codecs.hpp"
+#include "deflate.hpp"
+#include "exif.hpp"
 #include "metadata.hpp"
+#include "png_rows.hpp"
 
 namespace halotile::io {
 namespace {
-
-using namespace std::string_view_literals;
 
 [[noreturn]] void on_error(png_structp /*png*/, png_const_charp message) {
   if (std::string_view(message).ends_with("ut of memory")) throw std::bad_alloc();
@@ -21,7 +25,7 @@ using namespace std::string_view_literals;
 
 /// libpng only warns of some damage that changes the picture. The rest is cosmetic.
 void on_warning(png_structp png, png_const_charp message) {
-  for (const auto damage : {"incorrect data check", "tRNS: CRC", "iCCP: CRC", "eXIf: CRC"}) {
+  for (const auto damage : {"incorrect data check", "tRNS: CRC", "iCCP: CRC"}) {
     if (std::string_view(message).find(damage) != std::string_view::npos) on_error(png, message);
   }
 }
@@ -31,82 +35,128 @@ void on_read(png_structp png, png_bytep to, std::size_t count) {
                     reinterpret_cast<char*>(to));
 }
 
-struct Reader {
+struct Session {
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
+  std::string_view rest;
+  int passes = 1;
+  png_uint_32 rows_read = 0;
 
-  Reader() = default;
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+  explicit Session(std::string_view bytes) : rest(bytes) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { png_destroy_read_struct(&png, &info, nullptr); }
+
+  void read_header() {
+    if (info == nullptr) throw std::bad_alloc();
+    png_set_read_fn(png, &rest, on_read);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours apply, with a better message.
+    png_set_chunk_malloc_max(png, png_get_chunk_malloc_max(png) + rest.size());
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, unsigned_data("iCCP"), 1);
+    png_read_info(png, info);
+  }
+
+  void read(const View& rows) {
+    for (int pass = 0; pass < passes; ++pass) {
+      for (int y = 0; y < rows.shape.height; ++y) png_read_row(png, rows.row<png_byte>(y), nullptr);
+    }
+    rows_read += rows.shape.height;
+    if (rows_read == png_get_image_height(png, info)) png_read_end(png, info);
+  }
 };
 
-/// Skips text and the like, and keeps as they are the chunks that read_metadata looks at.
-void choose_chunks(png_structp png) {
-  constexpr auto kRaw = "acTL\0fcTL\0eXIf\0gAMA\0cHRM\0sRGB\0cICP\0"sv;
-  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, unsigned_data(kRaw), kRaw.size() / 5);
-  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, unsigned_data("iCCP"), 1);
-}
-
-void read_metadata(const Reader& reader, FileInfo& info) {
-  png_charp profile_name = nullptr;
+void read_profile(const Session& session, Metadata& metadata) {
+  png_charp name = nullptr;
   int compression = 0;
   png_bytep profile = nullptr;
-  png_uint_32 profile_size = 0;
-  if (png_get_iCCP(reader.png, reader.info, &profile_name, &compression, &profile, &profile_size) != 0) {
-    info.metadata.icc_profile = bytes_at(profile, profile_size);
+  png_uint_32 size = 0;
+  if (png_get_iCCP(session.png, session.info, &name, &compression, &profile, &size) != 0) {
+    metadata.icc_profile = bytes_at(profile, size);
   }
+}
 
-  png_unknown_chunkp chunks = nullptr;
-  const int count = png_get_unknown_chunks(reader.png, reader.info, &chunks);
-  int frames = 0;
+std::optional<Resolution> resolution_in(std::string_view chunk) {
+  const double x = big_endian(chunk, 0, 4);
+  const double y = big_endian(chunk, 4, 4);
+  if (byte_at(chunk, 8) == 0) return x == y ? std::nullopt : resolution_of(x, y, Resolution::none);
+  // Whole pixels a metre only come near the whole pixels an inch that were most likely meant.
+  constexpr double kInch = 0.0254;
+  const auto is_near = [](double per_metre) {
+    return std::abs(std::round(per_metre * kInch) / kInch - per_metre) < 1;
+  };
+  return is_near(x) && is_near(y)
+             ? resolution_of(std::round(x * kInch), std::round(y * kInch), Resolution::inch)
+             : resolution_of(x / 100, y / 100, Resolution::centimetre);
+}
+
+/// Not through libpng, which tells of the chunks behind the pixels only after those. Returns the pixels'
+/// data.
+std::vector<std::string_view> read_chunks(Decoding& file) {
+  std::vector<std::string_view> pixels;
+  Metadata& metadata = file.info.metadata;
+  std::optional<Resolution> resolution;
+  std::int64_t frames = 0;
   bool still_is_a_frame = false;
-  for (const png_unknown_chunk& chunk : std::span(chunks, count)) {
-    const std::string_view name = bytes_at(chunk.name, 4);
-    const std::string_view data = bytes_at(chunk.data, chunk.size);
-    if (name == "acTL") {
-      frames = static_cast<int>(std::min(big_endian(data, 0, 4), PNG_UINT_31_MAX - 1));
-    } else if (name == "fcTL") {
-      still_is_a_frame |= (chunk.location & PNG_AFTER_IDAT) == 0;
+  std::string_view rest = file.bytes.substr(kPngSignature.size());
+  for (std::string_view name; name != "IEND";) {
+    const std::string_view chunk = take(rest, std::size_t{4} + big_endian(take(rest, 4), 0, 4));
+    const std::uint32_t crc = big_endian(take(rest, 4), 0, 4);
+    const auto intact = [&] { return crc_of(chunk) == crc; };
+    const std::string_view data = chunk.substr(4);
+    name = chunk.substr(0, 4);
+    still_is_a_frame |= name == "fcTL" && pixels.empty();
+    if ((name == "IDAT" || name == "eXIf") && !intact())
+      throw FileError(fmt::format("the PNG is corrupt ({}: CRC error)", name));
+    if (name == "IDAT") {
+      pixels.push_back(data);
+    } else if (name == "acTL") {
+      frames = big_endian(data, 0, 4);
     } else if (name == "eXIf") {
-      info.orientation = exif_orientation(data);
-    } else {
-      info.metadata.png_colour_chunks.emplace(name, data);
+      Exif::parse(data).describe(file.info);
+    } else if (name == "pHYs" && data.size() == 9 && intact()) {
+      resolution = resolution_in(data);
+    } else if ((name == "gAMA" || name == "cHRM" || name == "sRGB" || name == "cICP") && intact()) {
+      metadata.png_colour_chunks.emplace(name, data);
     }
   }
-  info.images = std::max(1, still_is_a_frame ? frames : frames + 1);
+  if (resolution) metadata.resolution = resolution;
+  if (rest.starts_with(kPngSignature)) file.following = rest;
+  if (!still_is_a_frame) ++frames;
+  if (frames > 1) {
+    throw FileError(fmt::format(
+        "it holds {} images, but animated PNG is not read. Convert it to GIF, WebP or TIFF first", frames));
+  }
+  return pixels;
 }
 
 }  // namespace
 
 void decode_png(Decoding& file) {
-  const Reader reader;
-  if (reader.info == nullptr) throw std::bad_alloc();
-  png_structp png = reader.png;
-  std::string_view rest = file.bytes;
-  png_set_read_fn(png, &rest, on_read);
-  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours apply, with a better message.
-  png_set_chunk_malloc_max(png, png_get_chunk_malloc_max(png) + rest.size());
-  png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
-  choose_chunks(png);
+  const auto session = std::make_shared<Session>(file.bytes);
+  session->read_header();
+  png_structp png = session->png;
+  png_infop info = session->info;
+  const Size size = file.checked_size(png_get_image_width(png, info), png_get_image_height(png, info));
+  read_profile(*session, file.info.metadata);
+  std::vector<std::string_view> pixels = read_chunks(file);
+  const bool expands = png_get_bit_depth(png, info) < 8 ||
+                       png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE ||
+                       png_get_valid(png, info, PNG_INFO_tRNS) != 0;
 
-  png_read_info(png, reader.info);
-  const Size size =
-      file.checked_size(png_get_image_width(png, reader.info), png_get_image_height(png, reader.info));
   png_set_expand(png);
   png_set_swap(png);
-  const int passes = png_set_interlace_handling(png);
-  png_read_update_info(png, reader.info);
-
-  const Type type = png_get_bit_depth(png, reader.info) == 16 ? Type::u16 : Type::u8;
-  const View image = file.allocate(size.width, size.height, png_get_channels(png, reader.info), type);
-  for (int pass = 0; pass < passes; ++pass) {
-    for (int y = 0; y < size.height; ++y) png_read_row(png, image.row<png_byte>(y), nullptr);
+  session->passes = png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+  const Type type = png_get_bit_depth(png, info) == 16 ? Type::u16 : Type::u8;
+  const Shape shape{size.width, size.height, png_get_channels(png, info), type};
+  if (!expands && session->passes == 1) {
+    const auto plain = std::make_shared<PngRows>(std::move(pixels), shape);
+    return file.defer(shape, Decoding::Portions::bands, [plain](const View& rows) { plain->read(rows); });
   }
-  png_read_end(png, reader.info);
-  read_metadata(reader, file.info);
-  file.info.images = std::max(file.info.images, 1 + count_following(rest, kPngSignature));
+  file.defer(shape, session->passes == 1 ? Decoding::Portions::bands : Decoding::Portions::whole,
+             [session](const View& rows) { session->read(rows); });
 }
 
 }  // namespace halotile::io

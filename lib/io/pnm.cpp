@@ -1,5 +1,7 @@
 // Netpbm's P1 to P6, PAM and PFM. Not through stb_image, which ignores the maximum value, reads no text
 // forms and, depending on its version, swaps the bytes of 16-bit samples.
+#include "pnm.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -48,10 +50,12 @@ void end_header(std::string_view& rest, std::size_t pixel_bytes) {
   take(rest, rest.starts_with("\r\n") && rest.size() == 2 + pixel_bytes ? 2 : 1);
 }
 
-void check_nothing_left(std::string_view rest) {
-  if (!rest.empty()) {
+void set_following(std::string_view rest, bool (*is_image)(std::string_view), Decoding& file) {
+  skip_blanks(rest);
+  if (!rest.empty() && !is_image(rest)) {
     throw FileError(fmt::format("the PNM is corrupt: it has {} bytes more than its size needs", rest.size()));
   }
+  file.following = rest;
 }
 
 struct Fields {
@@ -84,36 +88,9 @@ Fields take_pam_fields(std::string_view& rest) {
   return fields;
 }
 
-struct Header {
-  bool text = false;
-  bool bitmap = false;  ///< 1 is black.
-  std::uint32_t maximum = 1;
-  Shape shape;
-
-  std::size_t stored_row_bytes() const { return bitmap ? (shape.width + 7) / 8 : shape.row_bytes(); }
-};
-
-Header take_header(std::string_view& rest, const Decoding& file) {
-  const int kind = take(rest, 2)[1] - '1';
-  const bool pam = kind == 6;
-  Header header{.text = kind < 3, .bitmap = !pam && kind % 3 == 0, .shape = {}};
-  const Fields fields = pam ? take_pam_fields(rest)
-                            : Fields{take_number(rest), take_number(rest), kind % 3 == 2 ? 3U : 1U,
-                                     header.bitmap ? 1 : take_number(rest)};
-  const Size size = file.checked_size(fields.width, fields.height);
-  header.maximum = fields.maximum;
-  if (header.maximum < 1 || header.maximum > 65535) {
-    throw FileError(fmt::format("its maximum value is {}, but must be from 1 to 65535", header.maximum));
-  }
-  header.shape = {size.width, size.height, static_cast<int>(fields.channels),
-                  header.maximum > 255 ? Type::u16 : Type::u8};
-  if (!header.text) end_header(rest, header.stored_row_bytes() * size.height);
-  return header;
-}
-
 /// Stretches the samples to the type's full range.
 template <class Sample>
-void take_row(std::string_view& rest, const Header& header, Sample* row) {
+void take_row(std::string_view& rest, const PnmHeader& header, Sample* row) {
   constexpr std::uint32_t kWhite = std::numeric_limits<Sample>::max();
   const std::string_view stored = header.text ? "" : take(rest, header.stored_row_bytes());
   if (!header.text && header.maximum == kWhite) return copy_big_endian(stored, row, header.shape.type);
@@ -134,20 +111,6 @@ void take_row(std::string_view& rest, const Header& header, Sample* row) {
     if (header.bitmap) value = 1 - value;
     row[i] = static_cast<Sample>((value * kWhite + header.maximum / 2) / header.maximum);
   }
-}
-
-Frame take_image(std::string_view& rest, const Decoding& file) {
-  const Header header = take_header(rest, file);
-  Frame frame(header.shape, file.options.memory);
-  for (int y = 0; y < header.shape.height; ++y) {
-    if (header.shape.type == Type::u8) {
-      take_row(rest, header, frame.view().row<std::uint8_t>(y));
-    } else {
-      take_row(rest, header, frame.view().row<std::uint16_t>(y));
-    }
-  }
-  skip_blanks(rest);
-  return frame;
 }
 
 Frame take_floats(std::string_view& rest, const Decoding& file) {
@@ -171,21 +134,51 @@ Frame take_floats(std::string_view& rest, const Decoding& file) {
       std::ranges::copy(stored, reinterpret_cast<char*>(frame.view().address(0, y)));
     }
   }
-  skip_blanks(rest);
   return frame;
 }
 
 int maximum_of(Type type) { return type == Type::u8 ? 255 : 65535; }
 
-void write_rows(const ConstView& image, OutputFile& file) {
-  std::string row(image.shape.row_bytes(), '\0');
-  for (int y = 0; y < image.shape.height; ++y) {
-    copy_big_endian(row_of(image, y), row.data(), image.shape.type);
-    file.write(row);
-  }
+std::string pnm_header(const Shape& shape) {
+  return fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height,
+                     maximum_of(shape.type));
+}
+
+std::string pam_header(const Shape& shape) {
+  constexpr std::array kKinds = {"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"};
+  return fmt::format("P7\nWIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}\nENDHDR\n", shape.width,
+                     shape.height, shape.channels, maximum_of(shape.type), kKinds.at(shape.channels - 1));
 }
 
 }  // namespace
+
+PnmHeader take_pnm_header(std::string_view& rest, const Decoding& file) {
+  const int kind = take(rest, 2)[1] - '1';
+  const bool pam = kind == 6;
+  PnmHeader header{.text = kind < 3, .bitmap = !pam && kind % 3 == 0, .shape = {}};
+  const Fields fields = pam ? take_pam_fields(rest)
+                            : Fields{take_number(rest), take_number(rest), kind % 3 == 2 ? 3U : 1U,
+                                     header.bitmap ? 1 : take_number(rest)};
+  const Size size = file.checked_size(fields.width, fields.height);
+  header.maximum = fields.maximum;
+  if (header.maximum < 1 || header.maximum > 65535) {
+    throw FileError(fmt::format("its maximum value is {}, but must be from 1 to 65535", header.maximum));
+  }
+  header.shape = {size.width, size.height, static_cast<int>(fields.channels),
+                  header.maximum > 255 ? Type::u16 : Type::u8};
+  if (!header.text) end_header(rest, header.stored_row_bytes() * size.height);
+  return header;
+}
+
+void take_pnm_rows(std::string_view& rest, const PnmHeader& header, const View& image) {
+  for (int y = 0; y < image.shape.height; ++y) {
+    if (header.shape.type == Type::u8) {
+      take_row(rest, header, image.row<std::uint8_t>(y));
+    } else {
+      take_row(rest, header, image.row<std::uint16_t>(y));
+    }
+  }
+}
 
 bool looks_like_pnm(std::string_view bytes) {
   return bytes.size() > 2 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6';
@@ -195,32 +188,31 @@ bool looks_like_pfm(std::string_view bytes) { return bytes.starts_with("PF") || 
 
 void decode_pnm(Decoding& file) {
   std::string_view rest = file.bytes;
-  file.frame = take_image(rest, file);
-  for (; looks_like_pnm(rest) || rest.starts_with("P7"); ++file.info.images) take_image(rest, file);
-  check_nothing_left(rest);
+  const PnmHeader header = take_pnm_header(rest, file);
+  if (header.text) {  // Only reading it shows where it ends.
+    file.frame = Frame(header.shape, file.options.memory);
+    take_pnm_rows(rest, header, file.frame);
+  } else {
+    std::string_view pixels = take(rest, header.stored_row_bytes() * header.shape.height);
+    file.defer(header.shape, Decoding::Portions::bands,
+               [header, pixels](const View& rows) mutable { take_pnm_rows(pixels, header, rows); });
+  }
+  set_following(
+      rest, [](std::string_view bytes) { return looks_like_pnm(bytes) || bytes.starts_with("P7"); }, file);
 }
 
 void decode_pfm(Decoding& file) {
   std::string_view rest = file.bytes;
   file.frame = take_floats(rest, file);
-  for (; looks_like_pfm(rest); ++file.info.images) take_floats(rest, file);
-  check_nothing_left(rest);
+  set_following(rest, looks_like_pfm, file);
 }
 
-void encode_pnm(const ConstView& image, const WriteOptions& /*options*/, OutputFile& file) {
-  const Shape& shape = image.shape;
-  file.write(fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height,
-                         maximum_of(shape.type)));
-  write_rows(image, file);
+std::unique_ptr<Encoder> pnm_encoder(OutputFile& file, int /*images*/) {
+  return plain_encoder(pnm_header, std::endian::big, file);
 }
 
-void encode_pam(const ConstView& image, const WriteOptions& /*options*/, OutputFile& file) {
-  constexpr std::array kKinds = {"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"};
-  const Shape& shape = image.shape;
-  file.write(fmt::format("P7\nWIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}\nENDHDR\n", shape.width,
-                         shape.height, shape.channels, maximum_of(shape.type),
-                         kKinds.at(shape.channels - 1)));
-  write_rows(image, file);
+std::unique_ptr<Encoder> pam_encoder(OutputFile& file, int /*images*/) {
+  return plain_encoder(pam_header, std::endian::big, file);
 }
 
 void encode_pfm(const ConstView& image, const WriteOptions& /*options*/, OutputFile& file) {

@@ -1,12 +1,16 @@
 #include "tiff_file.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <cstdio>
 #include <new>
+#include <system_error>
 
 #include "bytes.hpp"
+#include "deflate.hpp"
 
 namespace halotile::io {
 namespace {
@@ -31,9 +35,9 @@ std::string message_of(const char* format, va_list values) {
 
 }  // namespace
 
-TiffFile::TiffFile(std::string_view bytes) : bytes_(bytes) { open("rm"); }
+TiffFile::TiffFile(std::string_view bytes) : bytes_(bytes), size_(bytes.size()) { open("rm"); }
 
-TiffFile::TiffFile(std::string& output, bool big) : output_(&output) { open(big ? "w8" : "w"); }
+TiffFile::TiffFile(int output, bool big) : output_(output) { open(big ? "wl8" : "wl"); }
 
 void TiffFile::open(const char* mode) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
@@ -47,13 +51,17 @@ void TiffFile::open(const char* mode) {
   check_tags(tiff_ != nullptr);
 }
 
+void TiffFile::append(std::string_view bytes) {
+  position_ = size_;
+  check(write(this, const_cast<char*>(bytes.data()), std::ssize(bytes)) >= 0);
+}
+
 void TiffFile::check(bool succeeded) const {
-  if (out_of_memory_) throw std::bad_alloc();
-  if (truncated_ && output_ == nullptr) throw_truncated();
+  if (truncated_) throw_truncated();
   if (succeeded && error_.empty()) return;
   const std::string cause = error_.empty() ? "libtiff gives no cause" : error_;
-  throw FileError(
-      output_ != nullptr ? cause : fmt::format("the TIFF is corrupt or of an unsupported kind ({})", cause));
+  throw FileError(output_ >= 0 ? cause
+                               : fmt::format("the TIFF is corrupt or of an unsupported kind ({})", cause));
 }
 
 void TiffFile::check_tags(bool succeeded) {
@@ -61,8 +69,28 @@ void TiffFile::check_tags(bool succeeded) {
   check(succeeded);
 }
 
+void TiffFile::check_deflated(std::uint32_t block, std::uint64_t wanted, std::uint64_t most) {
+  const auto compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
+  if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE) return;
+  std::string_view stream =
+      slice(bytes_, TIFFGetStrileOffset(*this, block), TIFFGetStrileByteCount(*this, block));
+  std::string reversed;
+  if (field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB) {
+    stream = reversed = stream;
+    TIFFReverseBits(reinterpret_cast<std::uint8_t*>(reversed.data()), std::ssize(reversed));
+  }
+  const std::optional<std::uint64_t> size = inflated_size(stream, most);
+  if (!size) throw FileError("the TIFF is corrupt: its deflated data is damaged");
+  if (*size > wanted) set(TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
+}
+
 tmsize_t TiffFile::read(thandle_t self, void* to, tmsize_t count) {
   TiffFile& file = file_of(self);
+  if (file.output_ >= 0) {  // To link a page to the one before.
+    const tmsize_t got = ::pread(file.output_, to, count, static_cast<off_t>(file.position_));
+    file.position_ += std::max<tmsize_t>(got, 0);
+    return got;
+  }
   const std::size_t copied =
       file.bytes_.copy(static_cast<char*>(to), count, std::min(file.position_, file.bytes_.size()));
   file.position_ += copied;
@@ -72,27 +100,28 @@ tmsize_t TiffFile::read(thandle_t self, void* to, tmsize_t count) {
 
 tmsize_t TiffFile::write(thandle_t self, void* from, tmsize_t count) {
   TiffFile& file = file_of(self);
-  if (file.output_ == nullptr) return -1;
-  try {
-    file.output_->resize(std::max(file.output_->size(), file.position_ + count));
-  } catch (const std::bad_alloc&) {
-    file.out_of_memory_ = true;
-    return -1;
+  for (std::string_view rest = bytes_at(from, count); !rest.empty();) {
+    const ssize_t written =
+        ::pwrite(file.output_, rest.data(), rest.size(), static_cast<off_t>(file.position_));
+    if (written < 0) {
+      if (file.error_.empty()) file.error_ = std::generic_category().message(errno);
+      return -1;
+    }
+    rest.remove_prefix(written);
+    file.position_ += written;
   }
-  std::ranges::copy(bytes_at(from, count), file.output_->data() + file.position_);
-  file.position_ += count;
-  file.bytes_ = *file.output_;
+  file.size_ = std::max(file.size_, file.position_);
   return count;
 }
 
 toff_t TiffFile::seek(thandle_t self, toff_t offset, int origin) {
   TiffFile& file = file_of(self);
   if (origin == SEEK_CUR) offset += file.position_;
-  if (origin == SEEK_END) offset += file.bytes_.size();
+  if (origin == SEEK_END) offset += file.size_;
   return file.position_ = offset;
 }
 
-toff_t TiffFile::size(thandle_t self) { return file_of(self).bytes_.size(); }
+toff_t TiffFile::size(thandle_t self) { return file_of(self).size_; }
 
 int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const char* format,
                        va_list values) {

@@ -10,23 +10,32 @@
 
 namespace halotile::io {
 
-/// libtiff on a file in memory. It prints nothing; `check` turns what it reported into an exception.
+/// libtiff on bytes in memory or an open file. It prints nothing; `check` turns what it reported into an
+/// exception.
 class TiffFile {
  public:
   /// For reading.
   explicit TiffFile(std::string_view bytes);
-  /// For writing into `output`, as a BigTIFF if `big`.
-  TiffFile(std::string& output, bool big);
+  /// For writing a little-endian TIFF into an empty file, as a BigTIFF if `big`.
+  TiffFile(int output, bool big);
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
   ~TiffFile() = default;
 
   operator TIFF*() const { return tiff_.get(); }
 
+  std::uint64_t length() const { return size_; }
+  /// Writes bytes of our own at the end.
+  void append(std::string_view bytes);
+
   /// Throws if a call failed, or if it went on past damage.
   void check(bool succeeded) const;
   /// The same after reading a page's tags, where libtiff goes on only past those that it can do without.
   void check_tags(bool succeeded);
+
+  /// Call before decoding `wanted` bytes of a strip or a tile, which may hold up to `most`. libtiff takes a
+  /// deflated one that holds more without its checksum, and then leaves some of those bytes unwritten.
+  void check_deflated(std::uint32_t block, std::uint64_t wanted, std::uint64_t most);
 
   /// The tag's value, TIFF's default for it, or else `absent`. `Value` must be libtiff's type for the tag.
   template <class Value>
@@ -50,10 +59,10 @@ class TiffFile {
   static int on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list values);
 
   std::string_view bytes_;
-  std::string* output_ = nullptr;
+  int output_ = -1;
+  std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;
   bool truncated_ = false;
-  bool out_of_memory_ = false;
   std::string error_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};  // Last, since closing uses the rest.
 };

@@ -4,10 +4,14 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <memory>
+#include <utility>
+#include <vector>
 
 #include "bytes.hpp"
 #include "cmyk.hpp"
 #include "codecs.hpp"
+#include "exif.hpp"
 #include "tiff_file.hpp"
 
 namespace halotile::io {
@@ -16,27 +20,25 @@ namespace {
 using std::uint16_t;
 using std::uint32_t;
 
-/// Moves to the first page and returns how many there are. Previews and a pyramid's levels are not pages.
-int open_first_page(TiffFile& tiff) {
+/// Where each page's tags lie. Previews and a pyramid's levels are not pages.
+std::vector<std::uint64_t> find_pages(TiffFile& tiff) {
   const bool has_subfiles = [&] {
     uint16_t count = 0;
     const std::uint64_t* offsets = nullptr;
     return TIFFGetField(tiff, TIFFTAG_SUBIFD, &count, &offsets) != 0;
   }();
-  int pages = 0;
-  int directories = 0;
-  int first = 0;
-  for (bool more = true; more; ++directories) {
+  std::vector<std::uint64_t> pages;
+  std::vector<std::uint64_t> previews;
+  for (bool more = true; more;) {
     const bool reduced = (tiff.field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
-    if (!reduced && pages++ == 0) first = directories;
+    (reduced ? previews : pages).push_back(TIFFCurrentDirOffset(tiff));
     more = TIFFLastDirectory(tiff) == 0;
     if (more) tiff.check_tags(TIFFReadDirectory(tiff) != 0);
   }
-  if (pages == 0 && has_subfiles) {
+  if (pages.empty() && has_subfiles) {
     throw FileError("its only page is a preview, as in a camera's raw file. Export it as a plain TIFF first");
   }
-  if (directories > 1) tiff.check_tags(TIFFSetDirectory(tiff, first) != 0);
-  return pages == 0 ? directories : pages;
+  return pages.empty() ? previews : pages;
 }
 
 /// How a page's samples are stored, and what they mean.
@@ -109,6 +111,17 @@ Samples describe_samples(TiffFile& tiff) {
   return samples;
 }
 
+/// Whether strips are so large that they are better decoded a row at a time, which these codecs can do.
+bool goes_row_by_row(const TiffFile& tiff) {
+  constexpr std::uint64_t kLargestStripBytes = 16 << 20;
+  constexpr std::array kCodecs{COMPRESSION_NONE,          COMPRESSION_LZW,     COMPRESSION_PACKBITS,
+                               COMPRESSION_ADOBE_DEFLATE, COMPRESSION_DEFLATE, COMPRESSION_LZMA,
+                               COMPRESSION_ZSTD};
+  return TIFFIsTiled(tiff) == 0 && TIFFStripSize64(tiff) > kLargestStripBytes &&
+         tiff.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG &&
+         std::ranges::count(kCodecs, tiff.field<uint16_t>(TIFFTAG_COMPRESSION)) != 0;
+}
+
 /// The size of a strip or a tile.
 Size block_size(const TiffFile& tiff, const Size& image) {
   if (TIFFIsTiled(tiff) == 0) {
@@ -153,7 +166,7 @@ void unpack_row(const std::uint8_t* row, const Samples& samples, const View& to,
         value = row[index] < 128 ? row[index] : row[index] | 0xff00;
       } else {
         value = packed_sample(row, index, samples.bits);
-        const uint32_t most = (1U << samples.bits) - 1;
+        const uint32_t most = std::max((1U << samples.bits) - 1, 1U);
         const uint32_t white = size == 1 ? 255 : 65535;
         if (samples.photometric != PHOTOMETRIC_PALETTE) value = (value * white + most / 2) / most;
       }
@@ -162,45 +175,30 @@ void unpack_row(const std::uint8_t* row, const Samples& samples, const View& to,
   }
 }
 
-void read_blocks(const TiffFile& tiff, const Samples& samples, const Size& block, const View& image) {
-  const bool tiled = TIFFIsTiled(tiff) != 0;
-  const int planes = tiff.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? samples.count : 1;
-  const int channels = samples.count / planes;
-  const std::int64_t row_bytes = (std::int64_t{block.width} * channels * samples.bits + 7) / 8;
-  const auto stored = std::make_unique_for_overwrite<std::uint8_t[]>(row_bytes * block.height);
-  const auto decode = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-  uint32_t index = 0;
-  for (int plane = 0; plane < planes; ++plane) {
-    for (int top = 0; top < image.shape.height; top += block.height) {
-      for (int left = 0; left < image.shape.width; left += block.width) {
-        View area = image.crop({left, top, std::min(block.width, image.shape.width - left),
-                                std::min(block.height, image.shape.height - top)});
-        area.data = area.address(0, 0, plane);
-        area.shape.channels = channels;
-        const std::int64_t size = row_bytes * (tiled ? block.height : area.shape.height);
-        tiff.check(decode(tiff, index++, stored.get(), size) == size);
-        for (int y = 0; y < area.shape.height; ++y) unpack_row(&stored[y * row_bytes], samples, area, y);
-      }
-    }
-  }
-}
+using Palette = std::vector<std::array<std::uint8_t, 3>>;
 
-Frame through_palette(const TiffFile& tiff, int bits, const ConstView& indices, Memory memory) {
-  std::array<const uint16_t*, 3> palette{};
-  tiff.check(TIFFGetField(tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]) != 0);
+Palette palette_of(const TiffFile& tiff, int bits) {
+  std::array<const uint16_t*, 3> stored{};
+  tiff.check(TIFFGetField(tiff, TIFFTAG_COLORMAP, &stored[0], &stored[1], &stored[2]) != 0);
   // Entries have 16 bits, though some old programs store 8.
-  const bool deep = std::ranges::any_of(palette, [&](const uint16_t* entries) {
+  const bool deep = std::ranges::any_of(stored, [&](const uint16_t* entries) {
     return *std::max_element(entries, entries + (1 << bits)) > 255;
   });
-  Frame frame({indices.shape.width, indices.shape.height, 3, Type::u8}, memory);
+  Palette palette(std::size_t{1} << bits);
+  for (std::size_t index = 0; index < palette.size(); ++index) {
+    for (std::size_t i = 0; i < 3; ++i) palette[index][i] = stored[i][index] >> (deep ? 8 : 0);
+  }
+  return palette;
+}
+
+void look_up(const Palette& palette, const ConstView& indices, const View& rgb) {
   for (int y = 0; y < indices.shape.height; ++y) {
-    auto* out = frame.view().row<std::uint8_t>(y);
     for (int x = 0; x < indices.shape.width; ++x) {
-      const int index = bits > 8 ? indices.row<uint16_t>(y)[x] : indices.row<std::uint8_t>(y)[x];
-      for (const uint16_t* entries : palette) *out++ = entries[index] >> (deep ? 8 : 0);
+      const int index =
+          indices.shape.type == Type::u16 ? indices.row<uint16_t>(y)[x] : indices.row<std::uint8_t>(y)[x];
+      std::memcpy(rgb.address(x, y), palette[index].data(), 3);
     }
   }
-  return frame;
 }
 
 void invert_grey(const View& image) {
@@ -249,13 +247,115 @@ void separate_alpha(const TiffFile& tiff, const View& image) {
   }
 }
 
-void read_metadata(const TiffFile& tiff, FileInfo& info) {
+void read_metadata(const TiffFile& tiff, std::string_view bytes, FileInfo& info) {
+  Exif::parse(bytes, TIFFCurrentDirOffset(tiff)).describe(info);
   info.orientation = tiff.field<uint16_t>(TIFFTAG_ORIENTATION);
   uint32_t size = 0;
   const void* profile = nullptr;
   if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &profile) != 0) {
     info.metadata.icc_profile = bytes_at(profile, size);
   }
+}
+
+/// The current page's rows, decoded a stripe at a time: a row, a strip or a row of tiles, of every plane.
+class PageRows {
+ public:
+  PageRows(std::shared_ptr<TiffFile> tiff, const Size& size)
+      : tiff_(std::move(tiff)),
+        samples_(describe_samples(*tiff_)),
+        by_rows_(goes_row_by_row(*tiff_)),
+        block_(by_rows_ ? Size{size.width, 1} : block_size(*tiff_, size)),
+        stored_{size.width, size.height, samples_.count, samples_.type} {
+    if (samples_.photometric == PHOTOMETRIC_PALETTE) palette_ = palette_of(*tiff_, samples_.bits);
+  }
+
+  Shape shape() const { return palette_.empty() ? stored_ : Shape{stored_.width, stored_.height, 3}; }
+  bool has_inks() const { return samples_.photometric == PHOTOMETRIC_SEPARATED; }
+
+  void read(const View& rows) {
+    for (int y = 0; y < rows.shape.height;) {
+      const int within = next_row_ % block_.height;
+      const int height = std::min(block_.height, stored_.height - (next_row_ - within));
+      const int count = std::min(height - within, rows.shape.height - y);
+      const View part = rows.crop({0, y, stored_.width, count});
+      if (count == height && palette_.empty()) {
+        decode_stripe(part);
+      } else {
+        if (stripe_.shape().height != height)
+          stripe_ = Frame({stored_.width, height, stored_.channels, stored_.type});
+        if (within == 0) decode_stripe(stripe_);
+        const ConstView decoded = stripe_.view().crop({0, within, stored_.width, count});
+        palette_.empty() ? copy(decoded, part) : look_up(palette_, decoded, part);
+      }
+      y += count;
+      next_row_ += count;
+    }
+  }
+
+ private:
+  bool decode_block(int left, int plane, std::int64_t size) {
+    TiffFile& tiff = *tiff_;
+    std::uint8_t* const bytes = block_bytes_.get();
+    if (TIFFIsTiled(tiff) != 0) {
+      const uint32_t tile = TIFFComputeTile(tiff, left, next_row_, 0, plane);
+      tiff.check_deflated(tile, size, size);
+      return TIFFReadEncodedTile(tiff, tile, bytes, size) == size;
+    }
+    // Some programs fill the last strip up to the height of the others.
+    const uint32_t strip = TIFFComputeStrip(tiff, next_row_, plane);
+    const auto stated = tiff.field<uint32_t>(TIFFTAG_ROWSPERSTRIP);
+    const uint32_t rows = stated >= 1 && stated <= limits::kSide ? stated : stored_.height;
+    if (!by_rows_ || next_row_ % rows == 0) tiff.check_deflated(strip, size, TIFFVStripSize64(tiff, rows));
+    if (by_rows_) return TIFFScanlineSize(tiff) == size && TIFFReadScanline(tiff, bytes, next_row_, 0) == 1;
+    return TIFFReadEncodedStrip(tiff, strip, bytes, size) == size;
+  }
+
+  void decode_stripe(const View& stripe) {
+    const TiffFile& tiff = *tiff_;
+    const bool tiled = TIFFIsTiled(tiff) != 0;
+    const int planes =
+        tiff.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? samples_.count : 1;
+    const int channels = samples_.count / planes;
+    const std::int64_t row_bytes = (std::int64_t{block_.width} * channels * samples_.bits + 7) / 8;
+    const std::int64_t size = row_bytes * (tiled ? block_.height : stripe.shape.height);
+    if (!block_bytes_)
+      block_bytes_ = std::make_unique_for_overwrite<std::uint8_t[]>(row_bytes * block_.height);
+    std::uint8_t* const bytes = block_bytes_.get();
+    for (int plane = 0; plane < planes; ++plane) {
+      for (int left = 0; left < stored_.width; left += block_.width) {
+        tiff.check(decode_block(left, plane, size));
+        View area = stripe.crop({left, 0, std::min(block_.width, stored_.width - left), stripe.shape.height});
+        area.data = area.address(0, 0, plane);
+        area.shape.channels = channels;
+        for (int y = 0; y < area.shape.height; ++y) unpack_row(bytes + y * row_bytes, samples_, area, y);
+      }
+    }
+    if (samples_.count > samples_.colours) separate_alpha(tiff, stripe);
+    if (samples_.photometric == PHOTOMETRIC_MINISWHITE) invert_grey(stripe);
+  }
+
+  std::shared_ptr<TiffFile> tiff_;
+  Samples samples_;
+  bool by_rows_;
+  Size block_;
+  Shape stored_;
+  Palette palette_;
+  std::unique_ptr<std::uint8_t[]> block_bytes_;
+  Frame stripe_;
+  int next_row_ = 0;
+};
+
+void decode_page(const std::shared_ptr<TiffFile>& tiff, std::uint64_t offset, Decoding& file) {
+  if (TIFFCurrentDirOffset(*tiff) != offset) tiff->check_tags(TIFFSetSubDirectory(*tiff, offset) != 0);
+  const Size size = file.checked_size(tiff->field<uint32_t>(TIFFTAG_IMAGEWIDTH),
+                                      tiff->field<uint32_t>(TIFFTAG_IMAGELENGTH));
+  const auto page = std::make_shared<PageRows>(tiff, size);
+  read_metadata(*tiff, file.bytes, file.info);
+  if (page->has_inks()) {
+    page->read(file.allocate(size.width, size.height, 4, page->shape().type));
+    return convert_cmyk(file, /*inverted=*/false);
+  }
+  file.defer(page->shape(), Decoding::Portions::bands, [page](const View& rows) { page->read(rows); });
 }
 
 }  // namespace
@@ -267,22 +367,13 @@ bool looks_like_tiff(std::string_view bytes) {
 }
 
 void decode_tiff(Decoding& file) {
-  TiffFile tiff(file.bytes);
-  file.info.images = open_first_page(tiff);
-  const Size size =
-      file.checked_size(tiff.field<uint32_t>(TIFFTAG_IMAGEWIDTH), tiff.field<uint32_t>(TIFFTAG_IMAGELENGTH));
-  const Samples samples = describe_samples(tiff);
-  const Size block = block_size(tiff, size);
-  read_metadata(tiff, file.info);
-
-  const View image = file.allocate(size.width, size.height, samples.count, samples.type);
-  read_blocks(tiff, samples, block, image);
-  if (samples.count > samples.colours) separate_alpha(tiff, image);
-  if (samples.photometric == PHOTOMETRIC_SEPARATED) convert_cmyk(file, /*inverted=*/false);
-  if (samples.photometric == PHOTOMETRIC_MINISWHITE) invert_grey(image);
-  if (samples.photometric == PHOTOMETRIC_PALETTE) {
-    file.frame = through_palette(tiff, samples.bits, image, file.options.memory);
-  }
+  const auto tiff = std::make_shared<TiffFile>(file.bytes);
+  const std::vector<std::uint64_t> pages = find_pages(*tiff);
+  file.info.images = static_cast<int>(pages.size());
+  file.next_page = [tiff, pages, index = 0](Decoding& page) mutable {
+    decode_page(tiff, pages[index++], page);
+  };
+  file.next_page(file);
 }
 
 }  // namespace halotile::io

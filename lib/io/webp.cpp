@@ -8,6 +8,7 @@
 
 #include "bytes.hpp"
 #include "codecs.hpp"
+#include "exif.hpp"
 #include "metadata.hpp"
 
 namespace halotile::io {
@@ -36,11 +37,11 @@ void decode_still(const WebPData& data, const View& image) {
                       image.row_stride * image.shape.height, static_cast<int>(image.row_stride)) != nullptr);
 }
 
-void decode_first_frame(const WebPData& data, const View& image) {
-  const Owned<WebPAnimDecoder> decoder(WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
+/// Draws the next frame over those before it.
+void decode_frame(WebPAnimDecoder* decoder, const View& image) {
   std::uint8_t* rgba = nullptr;
   int time = 0;
-  check_intact(decoder && WebPAnimDecoderGetNext(decoder.get(), &rgba, &time) != 0);
+  check_intact(decoder != nullptr && WebPAnimDecoderGetNext(decoder, &rgba, &time) != 0);
   ConstView canvas(rgba, {image.shape.width, image.shape.height, 4, Type::u8});
   canvas.shape.channels = image.shape.channels;
   copy(canvas, image);
@@ -59,15 +60,19 @@ void fill_argb(const ConstView& image, const WebPPicture& picture) {
   }
 }
 
-void write_with_profile(std::string_view webp, std::string_view profile, OutputFile& file) {
+void write_with_chunks(std::string_view webp, std::string_view profile, std::string_view exif,
+                       OutputFile& file) {
   const WebPData image = data_of(webp);
-  const WebPData chunk = data_of(profile);
   const Owned<WebPMux> parts(WebPMuxCreate(&image, 0), WebPMuxDelete);
+  const auto add = [&](const char* name, std::string_view bytes) {
+    const WebPData chunk = data_of(bytes);
+    return bytes.empty() || WebPMuxSetChunk(parts.get(), name, &chunk, 0) == WEBP_MUX_OK;
+  };
   WebPData whole{};
   const Owned<WebPData> owner(&whole, WebPDataClear);
-  if (!parts || WebPMuxSetChunk(parts.get(), "ICCP", &chunk, 0) != WEBP_MUX_OK ||
+  if (!parts || !add("ICCP", profile) || !add("EXIF", exif) ||
       WebPMuxAssemble(parts.get(), &whole) != WEBP_MUX_OK) {
-    throw FileError("libwebp could not add the ICC profile");
+    throw FileError("libwebp could not add the metadata");
   }
   file.write(bytes_at(whole.bytes, whole.size));
 }
@@ -84,14 +89,23 @@ void decode_webp(Decoding& file) {
   const Owned<WebPDemuxer> parts(WebPDemux(&data), WebPDemuxDelete);
   WebPBitstreamFeatures features{};
   check_intact(parts && WebPGetFeatures(data.bytes, data.size, &features) == VP8_STATUS_OK);
-  file.info.images =
-      static_cast<int>(WebPDemuxGetI(parts.get(), WEBP_FF_FRAME_COUNT)) + count_following(rest, "RIFF");
+  const Size size = file.checked_size(features.width, features.height);
+  const Shape shape{size.width, size.height, features.has_alpha != 0 ? 4 : 3};
+  if (looks_like_webp(rest)) file.following = rest;
   file.info.metadata.icc_profile = chunk_of(parts.get(), "ICCP");
-  file.info.orientation = exif_orientation(chunk_of(parts.get(), "EXIF"));
+  Exif::parse(chunk_of(parts.get(), "EXIF")).describe(file.info);
+  if (features.has_animation == 0) {
+    return file.defer(shape, Decoding::Portions::whole,
+                      [data](const View& image) { decode_still(data, image); });
+  }
 
-  const View image =
-      file.allocate(features.width, features.height, features.has_alpha != 0 ? 4 : 3, Type::u8);
-  (features.has_animation != 0 ? decode_first_frame : decode_still)(data, image);
+  file.info.images = static_cast<int>(WebPDemuxGetI(parts.get(), WEBP_FF_FRAME_COUNT));
+  const std::shared_ptr<WebPAnimDecoder> decoder(WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
+  file.next_page = [decoder, shape, info = file.info](Decoding& page) {
+    page.info = info;
+    decode_frame(decoder.get(), page.allocate(shape.width, shape.height, shape.channels, shape.type));
+  };
+  file.next_page(file);
 }
 
 void encode_webp(const ConstView& image, const WriteOptions& options, OutputFile& file) {
@@ -100,8 +114,11 @@ void encode_webp(const ConstView& image, const WriteOptions& options, OutputFile
   if (WebPConfigInit(&config) == 0 || WebPPictureInit(&picture) == 0) {
     throw FileError("the installed libwebp is not the version that this was built with");
   }
-  config.lossless = 1;
-  config.exact = 1;  // Or transparent pixels lose their colour.
+  config.lossless = options.lossy ? 0 : 1;
+  if (options.lossy) config.quality = static_cast<float>(options.quality);
+  config.exact = config.lossless;  // Or transparent pixels lose their colour.
+
+  if (WebPValidateConfig(&config) == 0) throw InvalidArgument("the quality must be from 1 to 100");
 
   WebPMemoryWriter encoded{};
   WebPMemoryWriterInit(&encoded);
@@ -114,13 +131,18 @@ void encode_webp(const ConstView& image, const WriteOptions& options, OutputFile
   picture.custom_ptr = &encoded;
   if (WebPPictureAlloc(&picture) == 0) throw std::bad_alloc();
   fill_argb(image, picture);
-  // The size has been checked, so only memory can fail.
-  if (WebPEncode(&config, &picture) == 0) throw std::bad_alloc();
+  if (WebPEncode(&config, &picture) == 0) {
+    if (picture.error_code < VP8_ENC_ERROR_PARTITION0_OVERFLOW ||
+        picture.error_code == VP8_ENC_ERROR_BAD_WRITE)
+      throw std::bad_alloc();
+    throw InvalidArgument("the picture is too large for a lossy WebP. Lower --quality, or leave it out");
+  }
 
   const std::string_view webp = bytes_at(encoded.mem, encoded.size);
   const std::string_view profile = fitting_profile(options.metadata, 3);
-  if (profile.empty()) return file.write(webp);
-  write_with_profile(webp, profile, file);
+  const std::string exif = Exif::for_image(options.metadata, image.shape).bytes();  // Also the resolution.
+  if (profile.empty() && exif.empty()) return file.write(webp);
+  write_with_chunks(webp, profile, exif, file);
 }
 
 }  // namespace halotile::io

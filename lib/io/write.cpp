@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "formats.hpp"
 #include "halotile/io.hpp"
@@ -25,31 +26,96 @@ ConstView as_rgb_rows(const ConstView& image, Frame& storage) {
 
 }  // namespace
 
-void write(const std::filesystem::path& path, const ConstView& image, const WriteOptions& options) {
-  io::naming_file("write", path, [&] {
-    const io::Format& format =
-        io::describe(options.format ? *options.format : format_of_extension(path.extension().string()));
-    validate_input(image);
-    check_fits(format.id, image.shape);
-    const io::Target target(path);
+class Writer::State {
+ public:
+  State(Sink sink, int images) : sink_(std::move(sink)), images_(images) {}
 
+  template <class Work>
+  void naming(const Work& work) const {
+    io::naming_file("write", sink_.name, work);
+  }
+
+  void begin(Shape shape, const WriteOptions& options) {
+    const io::Format& format =
+        io::describe(options.format ? *options.format : format_of_extension(sink_.name.extension().string()));
+    validate(shape);
+    check_fits(format.id, shape, images_);
+    if (rows_left_.height != 0 || begun_ >= images_ || (format_ != nullptr && format_ != &format)) {
+      throw InvalidArgument(
+          "an image begins before the last has ended, in another format, or is one too many");
+    }
+    if (format_ == nullptr) {
+      format_ = &format;
+      file_ = std::make_unique<io::OutputFile>(io::Target(sink_));
+      encoder_ = format.encoder(*file_, images_);
+    }
+    ++begun_;
+    shape_ = rows_left_ = shape;
+    if (drops_alpha()) --shape.channels;
+    encoder_->begin(shape, options);
+  }
+
+  void write_rows(const ConstView& image) {
+    validate_input(image);
+    io::take_rows(rows_left_, image.shape);
     Frame storage;
     ConstView rows = as_rgb_rows(image, storage);
-    if (std::ranges::count(format.channels, rows.shape.channels) == 0) {
+    if (drops_alpha()) {
       if (!has_opaque_alpha(rows)) {
         throw InvalidArgument(
-            fmt::format("{} cannot hold the alpha channel of this {} image. Write a .png or .npy file",
-                        format.name, to_string(rows.shape)));
+            fmt::format("{} cannot hold the alpha channel of this {} image. Write a .png or .tif file",
+                        format_->name, to_string(shape_)));
       }
       --rows.shape.channels;
       storage = Frame::copy_of(rows);
       rows = storage;
     }
+    encoder_->write(rows);
+    if (rows_left_.height == 0) encoder_->end();
+  }
 
-    io::OutputFile file(target);
-    format.encode(rows, options, file);
-    file.commit();
-  });
+  void commit() {
+    if (encoder_ == nullptr || rows_left_.height != 0 || begun_ < images_) {
+      throw InvalidArgument("rows or images are missing");
+    }
+    encoder_.reset();
+    file_->commit();
+  }
+
+ private:
+  bool drops_alpha() const { return std::ranges::count(format_->channels, shape_.channels) == 0; }
+
+  Sink sink_;
+  int images_;
+  int begun_ = 0;
+  const io::Format* format_ = nullptr;
+  std::unique_ptr<io::OutputFile> file_;
+  std::unique_ptr<io::Encoder> encoder_;
+  Shape shape_;
+  Shape rows_left_;
+};
+
+Writer::Writer(const Sink& sink, int images) : state_(std::make_unique<State>(sink, images)) {}
+
+Writer::~Writer() = default;
+
+void Writer::begin(const Shape& shape, const WriteOptions& options) {
+  state_->naming([&] { state_->begin(shape, options); });
+}
+
+void Writer::write_rows(const ConstView& rows) {
+  state_->naming([&] { state_->write_rows(rows); });
+}
+
+void Writer::commit() {
+  state_->naming([&] { state_->commit(); });
+}
+
+void write(const Sink& sink, const ConstView& image, const WriteOptions& options) {
+  Writer writer(sink);
+  writer.begin(image.shape, options);
+  writer.write_rows(image);
+  writer.commit();
 }
 
 void check_writable(const std::filesystem::path& path) {

@@ -7,10 +7,12 @@ find_library(opencv_core opencv_core HINTS ${HALOTILE_OPENCV_ROOT} PATH_SUFFIXES
 find_library(opencv_imgproc opencv_imgproc HINTS ${HALOTILE_OPENCV_ROOT} PATH_SUFFIXES lib NO_CACHE REQUIRED)
 message(STATUS "halotile: OpenCV from ${opencv_include}")
 
-add_library(halotile_opencv STATIC adapters.cpp difference.cpp reference.cpp)
+add_library(halotile_opencv STATIC adapters.cpp difference.cpp edges.cpp reference.cpp sampling.cpp)
 add_library(halotile::opencv ALIAS halotile_opencv)
-target_include_directories(halotile_opencv SYSTEM PUBLIC ${opencv_include})
-target_link_libraries(halotile_opencv PUBLIC halotile PRIVATE fmt::fmt)
+target_link_libraries(halotile_opencv PUBLIC halotile halotile_found_opencv PRIVATE fmt::fmt)
+
+add_library(halotile_found_opencv INTERFACE)
+target_include_directories(halotile_found_opencv SYSTEM INTERFACE ${opencv_include})
 
 # A prefix such as conda's brings the newer C++ runtime that its OpenCV needs.
 cmake_path(GET opencv_core PARENT_PATH opencv_folder)
@@ -19,7 +21,7 @@ if(opencv_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
   set(opencv_runtime)
 endif()
 if(NOT (HALOTILE_OPENCV_ROOT AND opencv_runtime))
-  target_link_libraries(halotile_opencv PUBLIC ${opencv_imgproc} ${opencv_core} ${opencv_runtime})
+  target_link_libraries(halotile_found_opencv INTERFACE ${opencv_imgproc} ${opencv_core} ${opencv_runtime})
   return()
 endif()
 
@@ -32,5 +34,5 @@ foreach(library IN LISTS opencv_runtime)
   file(CREATE_LINK ${library} ${links}/${name} SYMBOLIC)
 endforeach()
 string(JOIN : search_path ${links} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} ${opencv_folder})
-target_link_options(halotile_opencv INTERFACE -L${opencv_folder} LINKER:-rpath,${search_path})
-target_link_libraries(halotile_opencv PUBLIC opencv_imgproc opencv_core)
+target_link_options(halotile_found_opencv INTERFACE -L${opencv_folder} LINKER:-rpath,${search_path})
+target_link_libraries(halotile_found_opencv INTERFACE opencv_imgproc opencv_core)

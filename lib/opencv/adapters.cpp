@@ -2,24 +2,14 @@
 
 #include <algorithm>
 #include <opencv2/core.hpp>
+#include <opencv2/core/cuda.hpp>
 
 #include "halotile/device.hpp"
 #include "halotile/error.hpp"
+#include "halotile/mat_view.hpp"
 #include "halotile/opencv.hpp"
 
 namespace halotile::opencv {
-namespace {
-
-Type type_of(const cv::Mat& mat) {
-  for (const Type type : {Type::u8, Type::u16, Type::s16, Type::f32}) {
-    if (depth_of(type) == mat.depth()) return type;
-  }
-  throw InvalidArgument(
-      fmt::format("the cv::Mat is {}, but its depth must be CV_8U, CV_16U, CV_16S or CV_32F. Use convertTo",
-                  cv::typeToString(mat.type())));
-}
-
-}  // namespace
 
 int depth_of(Type type) {
   return type == Type::u8 ? CV_8U : type == Type::u16 ? CV_16U : type == Type::s16 ? CV_16S : CV_32F;
@@ -42,16 +32,9 @@ cv::Mat as_mat(const ConstView& view) {
           const_cast<std::byte*>(view.data), static_cast<std::size_t>(view.row_stride)};
 }
 
-View as_view(const cv::Mat& mat, ChannelOrder order) {
-  if (mat.dims != 2) {
-    throw InvalidArgument(fmt::format("the cv::Mat has {} dimensions, but an image has 2", mat.dims));
-  }
-  const Shape shape{mat.cols, mat.rows, mat.channels(), type_of(mat)};
-  validate(shape);
-  View view(mat.data, shape, static_cast<std::ptrdiff_t>(mat.step[0]));
-  view.order = order;
-  return view;
-}
+View as_view(const cv::Mat& mat, ChannelOrder order) { return view_of_mat(mat, order); }
+
+View as_view(const cv::cuda::GpuMat& mat, ChannelOrder order) { return view_of_mat(mat, order); }
 
 int match_threads(int threads) {
   const int cores = devices().cpu.threads;

@@ -2,20 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <opencv2/core.hpp>
 
+#include "halotile/compare.hpp"
 #include "halotile/error.hpp"
 #include "halotile/opencv.hpp"
 #include "halotile/registry.hpp"
 
 namespace halotile::opencv {
 namespace {
-
-// A float holds a sample of any type exactly.
-void read_row(const cv::Mat& image, int y, cv::Mat_<float>& samples) {
-  image.row(y).reshape(1).convertTo(samples, CV_32F);
-}
 
 double largest_finite(const cv::Mat& image) {
   if (image.depth() != CV_32F) return cv::norm(image, cv::NORM_INF);
@@ -29,28 +24,12 @@ double largest_finite(const cv::Mat& image) {
 }  // namespace
 
 Difference difference(const cv::Mat& a, const cv::Mat& b) {
-  if (a.size() != b.size() || a.type() != b.type()) {
-    throw InvalidArgument(fmt::format("cannot compare {}x{} {} with {}x{} {}", a.cols, a.rows,
-                                      cv::typeToString(a.type()), b.cols, b.rows,
-                                      cv::typeToString(b.type())));
+  const Comparison found = compare(as_view(a, ChannelOrder::rgb), as_view(b, ChannelOrder::rgb));
+  if (found.expected != found.actual) {
+    throw InvalidArgument(
+        fmt::format("cannot compare {} with {}", to_string(found.expected), to_string(found.actual)));
   }
-  Difference found;
-  cv::Mat_<float> row_a;
-  cv::Mat_<float> row_b;
-  for (int y = 0; y < a.rows; ++y) {
-    read_row(a, y, row_a);
-    read_row(b, y, row_b);
-    for (int x = 0; x < row_a.cols; ++x) {
-      const double first = row_a(0, x);
-      const double second = row_b(0, x);
-      if (first == second || (std::isnan(first) && std::isnan(second))) continue;
-      const double gap = std::abs(first - second);
-      found.largest =
-          std::isnan(gap) ? std::numeric_limits<double>::infinity() : std::max(found.largest, gap);
-      ++found.samples;
-    }
-  }
-  return found;
+  return {.largest = found.largest_error, .samples = found.unequal_samples};
 }
 
 Difference check(const Step& step, const ConstView& in, const ConstView& result) {

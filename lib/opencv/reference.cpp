@@ -1,11 +1,14 @@
 // Each step as an OpenCV user would write it. Sizes and weights are worked out here from the steps'
 // documentation, apart from the library's own, so that a fault in either shows as a difference.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "edges.hpp"
 #include "halotile/opencv.hpp"
+#include "sampling.hpp"
 
 namespace halotile::opencv {
 namespace {
@@ -73,6 +76,35 @@ cv::Mat sobel_kernel(cv::Point orders, int size) {
   cv::Mat down;
   cv::getDerivKernels(across, down, orders.x, orders.y, size, false, CV_64F);
   return down * across.t();
+}
+
+cv::Mat element_of(const std::variant<Element, Kernel>& shape, Size size) {
+  if (const auto* mask = std::get_if<Kernel>(&shape))
+    return weights_of(mask->weights, size.height, false) != 0;
+  constexpr std::array kShapes{cv::MORPH_RECT, cv::MORPH_ELLIPSE, cv::MORPH_CROSS};
+  return cv::getStructuringElement(kShapes.at(static_cast<std::size_t>(std::get<Element>(shape))),
+                                   to_cv(size));
+}
+
+/// What OpenCV has no filter for, one window at a time. `in` has the border around it.
+void select_rank(const cv::Mat& in, cv::Mat& out, int size, int rank) {
+  cv::Mat_<float> result(in.rows - size + 1, in.cols - size + 1);
+  const cv::Mat_<float> samples = as_float(in);
+  cv::parallel_for_({0, result.rows}, [&](const cv::Range& rows) {
+    std::vector<float> window;
+    for (int y = rows.start; y < rows.end; ++y) {
+      for (int x = 0; x < result.cols; ++x) {
+        window.clear();
+        for (int row = y; row < y + size; ++row)
+          window.insert(window.end(), samples[row] + x, samples[row] + x + size);
+        const auto nans =
+            std::partition(window.begin(), window.end(), [](float sample) { return !std::isnan(sample); });
+        if (rank < nans - window.begin()) std::nth_element(window.begin(), window.begin() + rank, nans);
+        result(y, x) = window[rank];
+      }
+    }
+  });
+  result.convertTo(out, in.depth());
 }
 
 class Calls {
@@ -213,6 +245,45 @@ class Calls {
     correlate(mean_kernel(edge, weight), step.border);
   }
 
+  void operator()(const Median& step) const { (*this)(Percentile{50, step.size, step.border}); }
+
+  void operator()(const Percentile& step) const {
+    const bool native = has_filter(step, in_.depth());
+    if (native && step.border.mode == Border::replicate && in_.channels() != 2)
+      return cv::medianBlur(in_, out_, step.size);
+    const int reach = step.size / 2;
+    const int area = step.size * step.size;
+    const int other_border = step.border.mode == Border::wrap ? cv::BORDER_WRAP : cv::BORDER_CONSTANT;
+    cv::Mat padded;
+    cv::copyMakeBorder(in_, padded, reach, reach, reach, reach,
+                       native_border(step.border).value_or(other_border), constant_of(step.border));
+    std::vector<cv::Mat> planes;
+    cv::split(padded, planes);
+    for (cv::Mat& plane : planes) {
+      cv::Mat filtered;
+      if (native) {
+        cv::medianBlur(plane, filtered, step.size);
+      } else {
+        select_rank(plane, filtered, step.size, std::min(cvFloor(area * step.percent / 100), area - 1));
+      }
+      plane = native ? filtered(cv::Rect({reach, reach}, in_.size())) : filtered;
+    }
+    cv::merge(planes, out_);
+  }
+
+  template <Morph kKind>
+  void operator()(const Morphology<kKind>& step) const {
+    constexpr std::array kOperations{cv::MORPH_ERODE,  cv::MORPH_DILATE,   cv::MORPH_OPEN,    cv::MORPH_CLOSE,
+                                     cv::MORPH_TOPHAT, cv::MORPH_BLACKHAT, cv::MORPH_GRADIENT};
+    morphology(kOperations.at(static_cast<std::size_t>(kKind)), element_of(step.shape, step.size),
+               step.iterations, step.border);
+  }
+
+  template <class Filter>
+  auto operator()(const Filter& step) const -> decltype(call(step, cv::Mat(), std::declval<cv::Mat&>())) {
+    call(step, in_, out_);
+  }
+
   void operator()(const Gray& /*step*/) const {
     const int code = order_ == ChannelOrder::bgr ? cv::COLOR_BGR2GRAY : cv::COLOR_RGB2GRAY;
     if (in_.channels() < 3) {
@@ -235,17 +306,21 @@ class Calls {
   }
 
  private:
+  cv::Scalar constant_of(const Border& border) const {
+    if (border.mode == Border::ignore) return cv::morphologyDefaultBorderValue();
+    return cv::Scalar::all(
+        in_.depth() == CV_32F ? border.value : std::clamp(border.value, -1e9, 1e9));  // cvRound overflows.
+  }
+
   // Calls filter(in, out, border), on a copy padded by `reach` where OpenCV lacks the border.
   template <class Filter>
   void bordered(const Border& border, cv::Size reach, Filter filter) const {
     if (const auto native = native_border(border)) return filter(in_, out_, *native);
     cv::Mat padded;
     cv::Mat filtered;
-    const double value =
-        in_.depth() == CV_32F ? border.value : std::clamp(border.value, -1e9, 1e9);  // cvRound overflows.
     cv::copyMakeBorder(in_, padded, reach.height, reach.height, reach.width, reach.width,
                        border.mode == Border::wrap ? cv::BORDER_WRAP : cv::BORDER_CONSTANT,
-                       cv::Scalar::all(value));
+                       constant_of(border));
     filter(padded, filtered, cv::BORDER_REPLICATE);
     filtered(cv::Rect(reach, in_.size())).copyTo(out_);
   }
@@ -271,6 +346,15 @@ class Calls {
     });
   }
 
+  void morphology(int operation, const cv::Mat& element, int iterations, const Border& border) const {
+    const auto filter = [&](const cv::Mat& in, cv::Mat& out, int native) {
+      cv::morphologyEx(in, out, operation, element, {-1, -1}, iterations, native, constant_of(border));
+    };
+    if (border.mode == Border::constant || border.mode == Border::ignore)
+      return filter(in_, out_, cv::BORDER_CONSTANT);
+    bordered(border, element.size() * iterations, filter);
+  }
+
   // A derivative's weights sum to zero, so half of their magnitude has each sign.
   int derivative_depth(const cv::Mat& kernel) const {
     return in_.depth() == CV_8U && 255 * cv::norm(kernel, cv::NORM_L1) / 2 <= 32767 ? CV_16S : CV_32F;
@@ -294,6 +378,13 @@ class WithoutIpp {
 };
 
 }  // namespace
+
+bool has_filter(const Step& step, int depth) {
+  const int largest_median = depth == CV_8U ? 255 : 5;  // Only u8 has histograms, with 16-bit counts.
+  if (const auto* median = std::get_if<Median>(&step)) return median->size <= largest_median;
+  const auto* percentile = std::get_if<Percentile>(&step);
+  return percentile == nullptr || (percentile->percent == 50 && percentile->size <= largest_median);
+}
 
 void run(const Step& step, const cv::Mat& in, cv::Mat& out, ChannelOrder order) {
   std::visit(Calls(in, out, order), step);

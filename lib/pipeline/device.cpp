@@ -30,6 +30,28 @@ Device parse_device(std::string_view text) {
   throw InvalidArgument(fmt::format("the device is '{}', but must be auto, cpu, cuda or cuda:N", text));
 }
 
+std::vector<Device> parse_devices(std::string_view text) {
+  std::size_t comma = text.find(',');
+  if (comma == std::string_view::npos) return {parse_device(text)};
+  const auto refusal = [text] {
+    return InvalidArgument(
+        fmt::format("the devices are '{}', but a list must be of GPUs, as in cuda:0,1", text));
+  };
+  std::vector<Device> all;
+  try {
+    all.push_back(parse_device(text.substr(0, comma)));
+    while (comma != std::string_view::npos) {
+      const std::size_t first = comma + 1;
+      comma = text.find(',', first);
+      all.push_back(parse_device("cuda:" + std::string(text.substr(first, comma - first))));
+    }
+  } catch (const InvalidArgument&) {
+    throw refusal();
+  }
+  if (all.front().index == Device::kCurrent) throw refusal();
+  return all;
+}
+
 const Devices& devices() {
   static const Devices found = [] {
     Devices all = gpu::find_gpus();

@@ -1,6 +1,7 @@
 #include "halotile/pipeline.hpp"
 
 #include <fmt/core.h>
+#include <oneapi/tbb/parallel_for_each.h>
 
 #include <algorithm>
 #include <map>
@@ -11,13 +12,17 @@
 #include "halotile/error.hpp"
 #include "halotile/limits.hpp"
 #include "halotile/registry.hpp"
+#include "kernels/cpu/schedule.hpp"
 #include "lib/filters/lower.hpp"
 #include "lib/frames/layout.hpp"
 #include "lib/frames/shortage.hpp"
 #include "lib/gpu/gpu.hpp"
 #include "lib/pipeline/device_choice.hpp"
 #include "lib/pipeline/explain.hpp"
+#include "lib/pipeline/halos.hpp"
 #include "lib/pipeline/program.hpp"
+#include "lib/pipeline/steps.hpp"
+#include "lib/pipeline/strips.hpp"
 
 namespace halotile {
 namespace {
@@ -27,7 +32,7 @@ template <class Visit>
 void for_each_step(const std::vector<Step>& steps, Visit visit) {
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const auto placed = [&](const Error& error) {
-      return fmt::format("step {} ({}): {}", i + 1, info_of(steps[i]).name, error.what());
+      return fmt::format("{}: {}", place_of(steps, i), error.what());
     };
     try {
       with_typed_shortages([&] { visit(steps[i]); });
@@ -39,30 +44,46 @@ void for_each_step(const std::vector<Step>& steps, Visit visit) {
   }
 }
 
+Alpha meaning_for(const Shape& shape, Alpha alpha) {
+  return shape.channels % 2 == 0 ? alpha : Alpha::independent;
+}
+
 }  // namespace
 
 /// Plans do not depend on the image's size, so there are few, and they are kept for the pipeline's life.
 struct Pipeline::State {
   struct Plans {
     Passes passes;
+    Passes if_opaque;                                        ///< Empty, or a shortcut to the same bytes.
     std::map<int, std::shared_ptr<const Program>> programs;  ///< By Device::index; the CPU's is kCurrent.
+    DeviceChoice choice;
   };
 
   std::vector<Step> steps;
+  Light light = Light::stored;
   std::mutex mutex;
-  std::map<std::tuple<Type, int, ChannelOrder>, Plans> plans;
+  std::map<std::tuple<Type, int, ChannelOrder, Alpha>, Plans> plans;
 
-  Plans& plans_for(const Shape& input, ChannelOrder order) {
+  Plans& plans_for(const Shape& input, ChannelOrder order, Alpha alpha) {
     validate(input);
-    const std::tuple key{input.type, input.channels, order};
+    alpha = meaning_for(input, alpha);
+    const std::tuple key{input.type, input.channels, order, alpha};
     const std::lock_guard lock(mutex);
     if (const auto found = plans.find(key); found != plans.end()) return found->second;
 
-    Passes passes;
-    kernels::Format format{input.type, input.channels};
-    for_each_step(steps,
-                  [&](const Step& step) { format = passes.emplace_back(lower(step, format, order)).out; });
-    return plans[key] = {std::move(passes), {}};
+    const kernels::Format format{input.type, input.channels, alpha == Alpha::straight};
+    const auto lowered = [&](bool for_opaque) {
+      Lowerer lowerer(format, order, light, for_opaque);
+      for_each_step(steps, [&](const Step& step) { lowerer.add(step); });
+      return std::move(lowerer).finish();
+    };
+    Passes passes = lowered(false).passes;
+    Graph shortcut = format.alpha ? lowered(true) : Graph{};
+    if (!shortcut.equals_weighted || shortcut.passes.size() >= passes.size()) shortcut = {};
+    Plans& planned = plans[key];
+    planned.passes = std::move(passes);
+    planned.if_opaque = std::move(shortcut.passes);
+    return planned;
   }
 
   const std::shared_ptr<const Program>& program_on(Plans& planned, Device device) {
@@ -73,7 +94,7 @@ struct Pipeline::State {
     }
     // Unlocked, since this may wait for the device, and other threads' warm runs must not.
     auto program = with_typed_shortages([&] {
-      return device.kind == Device::Kind::cpu ? make_cpu_program(planned.passes)
+      return device.kind == Device::Kind::cpu ? make_cpu_program(planned.passes, planned.if_opaque)
                                               : gpu::make_program(planned.passes, device.index);
     });
     const std::lock_guard lock(mutex);
@@ -86,90 +107,177 @@ struct Pipeline::State {
       throw InvalidArgument(
           fmt::format("threads is {}, but must be positive, or 0 for all", options.threads));
     }
-    return *program_on(planned, choose_device(planned.passes, in, out, options));
+    return *program_on(planned, planned.choice.choose(planned.passes, in, out, options));
   }
 
-  const Program& run(const ConstView& in, const View& out, const RunOptions& options) {
+  Plans& checked_plans(const ConstView& in, const View& out) {
     validate_input(in);
-    Plans& planned = plans_for(in.shape, in.order);
+    Plans& planned = plans_for(in.shape, in.order, in.alpha);
     validate_output(out, shape_after(planned.passes, in.shape));
-    const Program& program = program_for(planned, in, out, options);
-    with_typed_shortages([&] { program.run(in, out, {options.stream, options.threads}); });
-    return program;
+    return planned;
+  }
+
+  /// Returns the device that took the work.
+  Device run(const Pipeline& pipeline, const ConstView& in, const View& out, const RunOptions& options) {
+    Plans& planned = checked_plans(in, out);
+    const Program* program = nullptr;
+    const auto ran_whole = [&] {
+      program = &program_for(planned, in, out, options);
+      const bool has_budget = options.memory_budget < RunOptions{}.memory_budget;
+      if (has_budget && working_bytes(*program, in, out) > options.memory_budget) return false;
+      try {
+        with_typed_shortages([&] { program->run(in, out, {options.stream, options.threads}); });
+      } catch (const OutOfMemory&) {
+        if (program->device() == Device::cpu() || is_free_to_choose(in, out, options)) throw;
+        return false;
+      }
+      return true;
+    };
+    if (!leaving_full_gpu(planned, in, out, options, ran_whole)) {
+      with_typed_shortages([&] { run_in_strips(pipeline, *program, in, out, options); });
+    }
+    return program->device();
+  }
+
+  template <class Attempt>
+  static bool leaving_full_gpu(Plans& planned, const ConstView& in, const View& out,
+                               const RunOptions& options, const Attempt& attempt) {
+    // A GPU that is full or taken says so before the output is touched.
+    const auto may_leave_gpu = [&] {
+      return is_free_to_choose(in, out, options) &&
+             planned.choice.choose(planned.passes, in, out, options) != Device::cpu();
+    };
+    try {
+      return attempt();
+    } catch (const OutOfMemory&) {
+      if (!may_leave_gpu()) throw;
+    } catch (const DeviceUnavailable&) {
+      if (!may_leave_gpu()) throw;
+    }
+    planned.choice.avoid_gpu();
+    return attempt();
   }
 };
 
-Pipeline::Pipeline(std::initializer_list<Step> steps) : Pipeline(std::vector<Step>(steps)) {}
+Pipeline::Pipeline(std::initializer_list<Step> steps, Light light)
+    : Pipeline(std::vector<Step>(steps), light) {}
 
-Pipeline::Pipeline(std::vector<Step> steps) : state_(std::make_shared<State>()) {
+Pipeline::Pipeline(std::vector<Step> steps, Light light) : state_(std::make_shared<State>()) {
   if (steps.size() > limits::kSteps) {
     throw LimitExceeded(fmt::format("there are {} steps, but the limit is {}", steps.size(), limits::kSteps));
   }
   for_each_step(steps, [](const Step& step) { validate(step); });
   state_->steps = std::move(steps);
+  state_->light = light;
 }
 
 const std::vector<Step>& Pipeline::steps() const { return state_->steps; }
+Light Pipeline::light() const { return state_->light; }
 
-Shape Pipeline::output_of(const Shape& input) const {
-  return shape_after(state_->plans_for(input, ChannelOrder::rgb).passes, input);
+Pipeline Pipeline::then(std::span<const Step> more) const {
+  std::vector<Step> all = steps();
+  all.insert(all.end(), more.begin(), more.end());
+  return Pipeline(std::move(all), light());
+}
+
+Shape Pipeline::output_of(const Shape& input, Alpha alpha) const {
+  return shape_after(state_->plans_for(input, ChannelOrder::rgb, alpha).passes, input);
 }
 
 Halo Pipeline::halo(const Shape& input) const {
-  Halo all;
-  for (const kernels::Pass& pass : state_->plans_for(input, ChannelOrder::rgb).passes) {
-    const auto* filter = std::get_if<kernels::Linear>(&pass.operation);
-    if (filter == nullptr) continue;
-    const Halo before = all;
-    for (const kernels::Term& term : filter->terms) {
-      all.left = std::max(all.left, before.left + term.anchor.x);
-      all.top = std::max(all.top, before.top + term.anchor.y);
-      all.right = std::max(all.right, before.right + term.size.width - 1 - term.anchor.x);
-      all.bottom = std::max(all.bottom, before.bottom + term.size.height - 1 - term.anchor.y);
-    }
-  }
-  return all;
+  const Passes& passes = state_->plans_for(input, ChannelOrder::rgb, Alpha::independent).passes;
+  if (needs_whole_image(passes))
+    return {input.width - 1, input.height - 1, input.width - 1, input.height - 1};
+  return halos_of(passes, false).front();
+}
+
+std::optional<std::size_t> Pipeline::whole_image_step(const Shape& input) const {
+  const Passes& passes = state_->plans_for(input, ChannelOrder::rgb, Alpha::independent).passes;
+  const auto found =
+      std::ranges::find_if(passes, [](const kernels::Pass& pass) { return needs_whole_image({pass}); });
+  return found == passes.end() ? std::nullopt : std::optional<std::size_t>(found->step);
 }
 
 Frame Pipeline::operator()(const ConstView& in, const RunOptions& options) const {
   validate_input(in);
-  const Shape shape = output_of(in.shape);
-  Frame result =
-      in.memory == Memory::device ? gpu::frame_beside(in, shape) : Frame(shape, in.memory, in.order);
-  const Device device = state_->run(in, result, options).device();
+  const Shape shape = output_of(in.shape, in.alpha);
+  Frame result = in.memory == Memory::device
+                     ? gpu::frame_on(gpu::resolve(Device::kCurrent, in, {}), shape, in.order, in.alpha)
+                     : Frame(shape, in.memory, in.order, in.alpha);
+  const Device device = state_->run(*this, in, result, options);
   if (device.kind == Device::Kind::cuda) gpu::wait_on(device.index, options.stream);
   return result;
 }
 
 void Pipeline::run(const ConstView& in, const View& out, const RunOptions& options) const {
-  state_->run(in, out, options);
+  state_->run(*this, in, out, options);
 }
 
 void Pipeline::run(const ConstView& in, const View& out, Stream stream) const {
-  state_->run(in, out, {.stream = stream});
+  state_->run(*this, in, out, {.stream = stream});
 }
 
-PreparedPipeline Pipeline::prepare(const Shape& input, Device device, ChannelOrder order) const {
-  State::Plans& planned = state_->plans_for(input, order);
+void Pipeline::run(std::span<const ConstView> in, std::span<const View> out,
+                   const RunOptions& options) const {
+  if (in.size() != out.size()) {
+    throw InvalidArgument(fmt::format("the batch has {} inputs, but {} outputs", in.size(), out.size()));
+  }
+  // Threads take whole small images, since sharing each would cost more than it gains.
+  constexpr std::int64_t kLargeSamples = 1 << 20;
+  const int threads = kernels::cpu::usable_threads(options.threads);
+  RunOptions each = options;
+  each.frames = std::max(options.frames, std::ssize(in));
+  std::vector<std::size_t> side_by_side;
+  std::vector<std::size_t> in_turn;
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    try {
+      const Program& program = state_->program_for(state_->checked_plans(in[i], out[i]), in[i], out[i], each);
+      const bool small = program.device() == Device::cpu() && in[i].shape.samples() < kLargeSamples;
+      (small && threads > 1 && std::ssize(in) >= threads ? side_by_side : in_turn).push_back(i);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(fmt::format("image {} of the batch: {}", i + 1, error.what()));
+    }
+  }
+  for (const std::size_t i : in_turn) run(in[i], out[i], each);
+  if (side_by_side.empty()) return;
+  const RunOptions alone{Device::cpu(), options.stream, 1, 1, options.memory_budget / threads};
+  with_typed_shortages([&] {
+    kernels::cpu::with_threads(threads, [&] {
+      tbb::parallel_for_each(side_by_side, [&](std::size_t i) { run(in[i], out[i], alone); });
+    });
+  });
+}
+
+PreparedPipeline Pipeline::prepare(const Shape& input, Device device, ChannelOrder order, Alpha alpha) const {
+  State::Plans& planned = state_->plans_for(input, order, alpha);
   const bool on_cpu =
       device.kind == Device::Kind::cpu || (device.kind == Device::Kind::automatic && devices().gpus.empty());
   device = on_cpu ? Device::cpu() : Device::cuda(gpu::resolve(device.index, {}, {}));
-  return {state_->program_on(planned, device), input, order};
+  return {state_->program_on(planned, device), input, order, meaning_for(input, alpha)};
+}
+
+Device Pipeline::device_for(const Shape& input, const RunOptions& options) const {
+  const ConstView host(nullptr, input);
+  State::Plans& planned = state_->plans_for(input, ChannelOrder::rgb, Alpha::independent);
+  return planned.choice.choose(planned.passes, host, host, options);
 }
 
 std::string Pipeline::explain(const ConstView& in, const RunOptions& options) const {
   validate_input(in);
-  const Program& program = state_->program_for(state_->plans_for(in.shape, in.order), in, in, options);
+  const Program& program =
+      state_->program_for(state_->plans_for(in.shape, in.order, in.alpha), in, in, options);
   return halotile::explain(steps(), program, in, options.threads);
 }
 
 PreparedPipeline::PreparedPipeline(std::shared_ptr<const Program> program, const Shape& input,
-                                   ChannelOrder order)
-    : program_(std::move(program)), input_(input), order_(order) {}
+                                   ChannelOrder order, Alpha alpha)
+    : program_(std::move(program)), input_(input), order_(order), alpha_(alpha) {}
 
 Shape PreparedPipeline::output() const { return shape_after(program_->passes(), input_); }
 Device PreparedPipeline::device() const { return program_->device(); }
-std::size_t PreparedPipeline::scratch_bytes() const { return program_->scratch_bytes(input_); }
+std::size_t PreparedPipeline::scratch_bytes() const {
+  return device() == Device::cpu() ? 0 : program_->scratch_bytes(input_);
+}
 
 void PreparedPipeline::run(const ConstView& in, const View& out, Stream stream,
                            std::span<std::byte> scratch) const {
@@ -180,6 +288,9 @@ void PreparedPipeline::run(const ConstView& in, const View& out, Stream stream,
   }
   if (in.shape.channels >= 3 && in.order != order_) {
     throw InvalidArgument("the input's channel order is not the one that the pipeline was prepared for");
+  }
+  if (meaning_for(in.shape, in.alpha) != alpha_) {
+    throw InvalidArgument("the input's alpha meaning is not the one that the pipeline was prepared for");
   }
   validate_output(out, output());
   if (device().kind == Device::Kind::cuda) gpu::resolve(device().index, in, out);

@@ -5,21 +5,11 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "halotile/device.hpp"
-#include "halotile/view.hpp"
-#include "kernels/plan.hpp"
+#include "halotile/pipeline.hpp"
+#include "lib/pipeline/chain.hpp"
 
 namespace halotile {
-
-using Passes = std::vector<kernels::Pass>;
-
-/// The shape that `passes` make of `input`.
-inline Shape shape_after(std::span<const kernels::Pass> passes, const Shape& input) {
-  if (passes.empty()) return input;
-  return {input.width, input.height, passes.back().out.channels, passes.back().out.type};
-}
 
 struct Resources {
   Stream stream = nullptr;
@@ -30,14 +20,16 @@ struct Resources {
 /// A pipeline's passes for one pixel format, ready to run on one device at any image size.
 class Program {
  public:
-  Program(Passes passes, Device device) : passes_(std::move(passes)), device_(device) {}
+  Program(Passes passes, Device device) : plan_(std::move(passes)), device_(device) {}
   virtual ~Program() = default;
 
-  const Passes& passes() const { return passes_; }
+  const Plan& plan() const { return plan_; }
+  const Passes& passes() const { return plan_.passes(); }
   Device device() const { return device_; }
 
   /// The views are valid and of the right shapes.
   virtual void run(const ConstView& in, const View& out, const Resources& resources) const = 0;
+  /// For the images between passes, when both views can be used as they are.
   virtual std::size_t scratch_bytes(const Shape& input) const = 0;
 
   /// For explain(): the hardware, and the way that a pass takes when the pipeline is given `in`.
@@ -45,10 +37,11 @@ class Program {
   virtual std::string route(std::size_t pass, const ConstView& in) const = 0;
 
  private:
-  Passes passes_;
+  Plan plan_;
   Device device_;
 };
 
-std::unique_ptr<const Program> make_cpu_program(Passes passes);
+/// `if_opaque`, unless it is empty, gives the same bytes where the input is opaque.
+std::unique_ptr<const Program> make_cpu_program(Passes passes, const Passes& if_opaque);
 
 }  // namespace halotile

@@ -61,20 +61,6 @@ std::string read_file(const std::string& path) {
   return text;
 }
 
-/// Undoes what editors and web pages do to plain characters.
-std::string in_plain_characters(std::string_view text) {
-  constexpr std::array<std::array<std::string_view, 2>, 5> kPlain = {
-      {{"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u00A0", " "}, {"\u2212", "-"}}};
-  std::string plain;
-  while (!text.empty()) {
-    const auto* swap =
-        std::ranges::find_if(kPlain, [&](const auto& pair) { return text.starts_with(pair[0]); });
-    plain += swap != kPlain.end() ? swap->back() : text.substr(0, 1);
-    text.remove_prefix(swap != kPlain.end() ? swap->front().size() : 1);
-  }
-  return plain;
-}
-
 /// A spreadsheet's failed cell, such as #DIV/0!, starts no comment: its row must not vanish.
 std::string_view without_comment(std::string_view line) {
   constexpr std::array kFailedCells = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};

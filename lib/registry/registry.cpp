@@ -155,7 +155,7 @@ const FilterInfo* find_filter(std::string_view name) {
 
 const FilterInfo& info_of(const Step& step) { return filters()[step.index()]; }
 
-Step parse_step(std::string_view name, std::string_view argument, const Border& border) {
+Step parse_step(std::string_view name, std::string_view argument, const std::optional<Border>& border) {
   const Entry* entry = find_entry(name);
   if (entry == nullptr) {
     std::vector<std::string> names;
@@ -164,8 +164,8 @@ Step parse_step(std::string_view name, std::string_view argument, const Border& 
   }
   const Reporter reporter(*entry, name);
   Step step = entry->defaults;
-  if (const Parameter* edge = find_parameter(*entry, kBorderKey))
-    reporter.set(step, *edge, to_string(border));
+  const Parameter* edge = find_parameter(*entry, kBorderKey);
+  if (edge != nullptr && border) reporter.set(step, *edge, to_string(*border));
 
   std::string_view main_value;
   std::string_view options = argument;
@@ -203,7 +203,7 @@ Step parse_step(std::string_view name, std::string_view argument, const Border& 
 }
 
 Border parse_border(std::string_view text) {
-  const auto syntax = registry::border();
+  const auto syntax = registry::border(true);
   try {
     const Border border = syntax.parse(text);
     syntax.check(border);
@@ -225,7 +225,7 @@ std::string to_string(const Step& step) {
   return text;
 }
 
-std::string to_string(const Border& border) { return registry::border().print(border); }
+std::string to_string(const Border& border) { return registry::border(true).print(border); }
 
 void validate(const Step& step) { Reporter(entry_of(step), info_of(step).name).check(step); }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <limits>
 
 #include "halotile/error.hpp"
@@ -33,15 +34,6 @@ double parse_number(std::string_view text) {
   throw Refusal{.rule = "must be a number"};
 }
 
-int parse_integer(std::string_view text, const char* rule) {
-  const auto value = to_number(trimmed(text));
-  if (!value || *value != std::floor(*value)) throw Refusal{.rule = rule};
-  if (std::abs(*value) > std::numeric_limits<int>::max()) {
-    throw Refusal{.rule = "is far past the limit", .past_limit = true};
-  }
-  return static_cast<int>(*value);
-}
-
 /// "AxB", or "A" for both.
 std::pair<int, int> parse_pair(std::string_view text, const char* rule) {
   const std::size_t cross = text.find_first_of("xX");
@@ -54,15 +46,15 @@ Size parse_size(std::string_view text) {
   return {width, height};
 }
 
+template <int kLimit = limits::kSeparableTaps>
 void check_size(Size size) {
-  const Size allowed{std::clamp(size.width, 1, limits::kSeparableTaps),
-                     std::clamp(size.height, 1, limits::kSeparableTaps)};
+  const Size allowed{std::clamp(size.width, 1, kLimit), std::clamp(size.height, 1, kLimit)};
   if (size == allowed) return;
-  const bool large = std::max(size.width, size.height) > limits::kSeparableTaps;
-  throw Refusal{.rule = large ? fmt::format("the limit is {} taps each way", limits::kSeparableTaps)
-                              : "must be at least 1 each way",
-                .instead = {print_size(allowed)},
-                .past_limit = large};
+  const bool large = std::max(size.width, size.height) > kLimit;
+  throw Refusal{
+      .rule = large ? fmt::format("the limit is {} taps each way", kLimit) : "must be at least 1 each way",
+      .instead = {print_size(allowed)},
+      .past_limit = large};
 }
 
 void check_odd(Size size) {
@@ -159,6 +151,15 @@ void check_factors(const Factors& both) {
 
 }  // namespace
 
+int parse_integer(std::string_view text, const char* rule) {
+  const auto value = to_number(trimmed(text));
+  if (!value || *value != std::floor(*value)) throw Refusal{.rule = rule};
+  if (std::abs(*value) > std::numeric_limits<int>::max()) {
+    throw Refusal{.rule = "is far past the limit", .past_limit = true};
+  }
+  return static_cast<int>(*value);
+}
+
 Syntax<double> number(std::string placeholder) {
   return {std::move(placeholder), "any number", parse_number, print_number, [](double value) {
             if (!(std::abs(value) <= kLargestFloat)) {
@@ -188,10 +189,9 @@ Syntax<double> sigma(double lowest) {
   return syntax;
 }
 
-Syntax<int> odd_number(int highest) {
+Syntax<int> whole_number(int highest) {
   const std::string range = fmt::format("from 1 to {}", highest);
-  return {"N", "odd, " + range,
-          [](std::string_view text) { return parse_integer(text, "must be one whole number"); },
+  return {"N", range, [](std::string_view text) { return parse_integer(text, "must be one whole number"); },
           [](int value) { return fmt::to_string(value); },
           [=](int value) {
             if (value < 1 || value > highest) {
@@ -199,8 +199,17 @@ Syntax<int> odd_number(int highest) {
                             .instead = {fmt::to_string(std::clamp(value, 1, highest))},
                             .past_limit = value > highest};
             }
-            check_odd({value, value});
           }};
+}
+
+Syntax<int> odd_number(int highest) {
+  Syntax<int> syntax = whole_number(highest);
+  syntax.rule = "odd, " + syntax.rule;
+  syntax.check = [in_range = syntax.check](int value) {
+    in_range(value);
+    check_odd({value, value});
+  };
+  return syntax;
 }
 
 Syntax<bool> flag() {
@@ -209,7 +218,12 @@ Syntax<bool> flag() {
 
 Syntax<Size> any_size() {
   return {"SIZE", fmt::format("N or WxH, from 1 to {}", limits::kSeparableTaps), parse_size, print_size,
-          check_size};
+          check_size<>};
+}
+
+Syntax<Size> window_size() {
+  return {"SIZE", fmt::format("N or WxH, from 1 to {}", limits::kKernelSide), parse_size, print_size,
+          check_size<limits::kKernelSide>};
 }
 
 Syntax<Size> odd_size() {
@@ -247,13 +261,20 @@ Syntax<int> one_of(const std::vector<std::string>& names) {
 
 Syntax<Type> sample_type() { return choice<Type>({"u8", "u16", "s16", "f32"}); }
 
-Syntax<Border> border() {
-  const auto mode = choice<Border::Mode>({"reflect101", "reflect", "replicate", "wrap", "constant"});
+Syntax<Border> border(bool may_ignore) {
+  std::vector<std::string> names{"reflect101", "reflect", "replicate", "wrap", "constant", "ignore"};
+  const auto mode = choice<Border::Mode>(names);
+  if (!may_ignore) names.pop_back();
+  const auto allowed = choice<Border::Mode>(names);
+  std::vector<std::string> forms = names;
+  forms[Border::constant] += "[:V]";
   const auto value = number("V");
-  return {"MODE", mode.rule + "[:V]",
+  return {"MODE",
+          listed(forms),
           [=](std::string_view text) {
             const std::size_t colon = text.find(':');
-            const Border::Mode named = mode.parse(text.substr(0, colon));
+            const Border::Mode named =
+                text == "ignore" ? Border::ignore : allowed.parse(text.substr(0, colon));
             if (colon == std::string_view::npos) return Border{named};
             const auto constant = to_number(text.substr(colon + 1));
             if (named == Border::constant && constant) return Border{named, *constant};
@@ -265,14 +286,55 @@ Syntax<Border> border() {
             return mode.print(edge.mode) + (valued ? ":" + value.print(edge.value) : "");
           },
           [=](const Border& edge) {
-            mode.check(edge.mode);
+            if (edge.mode == Border::ignore && !may_ignore) {
+              throw Refusal{.rule = "only morphology can ignore what lies outside",
+                            .instead = {"reflect101", "replicate"}};
+            }
+            allowed.check(edge.mode);
             if (edge.mode == Border::constant) value.check(edge.value);
-          }};
+          },
+          names};
 }
 
 Syntax<Kernel> kernel() {
-  return {"KERNEL", fmt::format("rows of numbers, inline or in a file, up to {0}x{0}", limits::kKernelSide),
-          parse_kernel, print_kernel, check_kernel};
+  return {
+      "KERNEL",     fmt::format("rows of numbers, inline or in a file, up to {0}x{0}", limits::kKernelSide),
+      parse_kernel, print_kernel,
+      check_kernel, {},
+      true};
+}
+
+Syntax<std::variant<Element, Kernel>> element() {
+  using Shape = std::variant<Element, Kernel>;
+  const auto named = choice<Element>({"rect", "ellipse", "cross"});
+  const std::string rule = "rect, ellipse, cross, or rows of 0 and 1, inline or in a text file";
+  return {named.placeholder + "|FILE",
+          rule,
+          [=](std::string_view text) -> Shape {
+            if (std::ranges::count(named.choices, text) != 0) return named.parse(text);
+            const bool is_word =
+                std::ranges::all_of(text, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+            std::error_code ignored;
+            if (is_word && !std::filesystem::exists(text, ignored)) {
+              throw Refusal{.rule = "must be " + rule, .instead = named.choices};
+            }
+            return parse_kernel(text);
+          },
+          [=](const Shape& shape) {
+            const auto* mask = std::get_if<Kernel>(&shape);
+            return mask != nullptr ? print_kernel(*mask) : named.print(std::get<Element>(shape));
+          },
+          [=](const Shape& shape) {
+            const auto* mask = std::get_if<Kernel>(&shape);
+            if (mask == nullptr) return named.check(std::get<Element>(shape));
+            check_kernel(*mask);
+            if (std::ranges::count(mask->weights, 0) < std::ssize(mask->weights)) return;
+            throw Refusal{.rule = "must cover a pixel",
+                          .advice = "Write 1 for each that it covers.",
+                          .value = "all zeros"};
+          },
+          named.choices,
+          true};
 }
 
 Syntax<Factors> factors() {
@@ -283,7 +345,9 @@ Syntax<Factors> factors() {
             return both == Factors{} ? ""
                                      : fmt::format("'{}; {}'", print_row(both.first), print_row(both.second));
           },
-          check_factors};
+          check_factors,
+          {},
+          true};
 }
 
 void check_weight(double weight) {

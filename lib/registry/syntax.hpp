@@ -30,24 +30,35 @@ struct Syntax {
   std::function<Value(std::string_view)> parse;
   std::function<std::string(const Value&)> print;  ///< Empty for a value that means "not given".
   std::function<void(const Value&)> check = [](const Value&) {};
+  std::vector<std::string> choices = {};
+  bool takes_file = false;
 };
+
+/// Refuses anything else with `rule`.
+int parse_integer(std::string_view text, const char* rule);
 
 /// Any number that f32 holds.
 Syntax<double> number(std::string placeholder);
 Syntax<double> number_from(std::string placeholder, double lowest, double highest);
 /// `lowest` may be 0, where that has a meaning of its own.
 Syntax<double> sigma(double lowest);
+Syntax<int> whole_number(int highest);
 Syntax<int> odd_number(int highest);
 Syntax<bool> flag();
 
 /// Of a box.
 Syntax<Size> any_size();
+/// Of a 2-D window.
+Syntax<Size> window_size();
 /// Odd taps; empty means "not given".
 Syntax<Size> odd_size();
 Syntax<Point> point();
 Syntax<Type> sample_type();
-Syntax<Border> border();
+/// Only morphology and crop may ignore what lies outside.
+Syntax<Border> border(bool may_ignore = false);
 Syntax<Kernel> kernel();
+/// A named shape, or a mask that is written as a kernel is.
+Syntax<std::variant<Element, Kernel>> element();
 
 /// A separable kernel's row and column.
 using Factors = std::pair<std::vector<double>, std::vector<double>>;
@@ -64,19 +75,25 @@ Syntax<int> one_of(const std::vector<std::string>& names);
 template <class Enum>
 Syntax<Enum> choice(const std::vector<std::string>& names) {
   const Syntax<int> index = one_of(names);
-  return {index.placeholder, index.rule,
+  return {index.placeholder,
+          index.rule,
           [=](std::string_view text) { return static_cast<Enum>(index.parse(text)); },
           [=](Enum value) { return index.print(static_cast<int>(value)); },
-          [=](Enum value) { index.check(static_cast<int>(value)); }};
+          [=](Enum value) { index.check(static_cast<int>(value)); },
+          names};
 }
 
 template <class Value>
 Syntax<std::optional<Value>> if_given(const Syntax<Value>& given) {
-  return {given.placeholder, given.rule, given.parse,
+  return {given.placeholder,
+          given.rule,
+          given.parse,
           [=](const std::optional<Value>& value) { return value ? given.print(*value) : ""; },
           [=](const std::optional<Value>& value) {
             if (value) given.check(*value);
-          }};
+          },
+          given.choices,
+          given.takes_file};
 }
 
 }  // namespace halotile::registry

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "entry.hpp"
 #include "halotile/limits.hpp"
-#include "syntax.hpp"
+#include "lib/filters/edges.hpp"
+#include "text.hpp"
 
 namespace halotile::registry {
 namespace {
@@ -14,96 +16,6 @@ namespace {
 constexpr int kLargestDerivative = 31;
 constexpr double kSmallest = 0.01;  // Of a length that formulas divide by.
 constexpr double kLargest = 1e6;
-
-enum class Role : std::uint8_t { main, required, optional };
-
-template <class Value, class Get, class Set>
-Parameter parameter(Role role, const char* name, const Syntax<Value>& syntax, const char* summary, Get get,
-                    Set set) {
-  return {{.name = name,
-           .placeholder = syntax.placeholder,
-           .summary = summary,
-           .rule = syntax.rule,
-           .default_value = {},
-           .main = role == Role::main,
-           .required = role != Role::optional},
-          [set, parse = syntax.parse](Step& step, std::string_view text) { set(step, parse(text)); },
-          [get, print = syntax.print](const Step& step) { return print(get(step)); },
-          [get, check = syntax.check](const Step& step) { check(get(step)); }};
-}
-
-template <class Filter, class Value>
-Parameter member(Role role, const char* name, Value Filter::* field, const Syntax<Value>& syntax,
-                 const char* summary) {
-  return parameter(
-      role, name, syntax, summary,
-      [field](const Step& step) -> const Value& { return std::get<Filter>(step).*field; },
-      [field](Step& step, Value value) { std::get<Filter>(step).*field = std::move(value); });
-}
-
-Parameter main_value(const auto&... description) { return member(Role::main, description...); }
-Parameter required(const auto&... description) { return member(Role::required, description...); }
-Parameter option(const auto&... description) { return member(Role::optional, description...); }
-
-struct Words {
-  std::string name;
-  std::vector<std::string> aliases = {};
-  std::string summary;
-  std::string opencv;
-  std::string output = "as the input";
-  std::vector<std::string> examples;
-};
-
-std::string in_words(Match match) {
-  std::string rounding = "1 level, or 1e-5 x sum|weights| x max|input| in f32";
-  const std::string integers = "exact for integer samples and weights while sum|weights| x max|input| < 2^24";
-  switch (match) {
-    case Match::gaussian:
-      return "exact for u8 and u16 up to 65 taps, then 16 levels, as OpenCV's weights grow coarse; "
-             "otherwise " +
-             rounding;
-    case Match::box:
-      return "exact for u8 at odd sizes up to 127x127; otherwise " + rounding;
-    case Match::integer_kernel:
-      return integers + "; otherwise " + rounding;
-    case Match::integer_grid:
-      return integers + ", unless OpenCV's DFT rounds; otherwise " + rounding;
-    case Match::unsharp:
-      return rounding + ", plus amount times the Gaussian's tolerance";
-    case Match::luma:
-      return "exact for u8 and u16; 1 level for s16; 1e-5 x max|input| in f32";
-    case Match::rounded:
-      break;
-  }
-  return rounding;
-}
-
-Entry described(const Words& words, const Step& defaults, Match match, std::vector<Parameter> parameters) {
-  FilterInfo info{.name = words.name,
-                  .aliases = words.aliases,
-                  .summary = words.summary,
-                  .opencv = words.opencv,
-                  .output = words.output,
-                  .tolerance = in_words(match),
-                  .parameters = {},
-                  .examples = words.examples};
-  for (Parameter& each : parameters) {
-    if (!each.info.required) each.info.default_value = each.print(defaults);
-    info.parameters.push_back(each.info);
-  }
-  return {std::move(info), defaults, std::move(parameters), match, {}};
-}
-
-template <class Filter>
-Entry entry(const Words& words, Match match, std::vector<Parameter> parameters,
-            void (*check)(const Filter&) = nullptr) {
-  if constexpr (requires { Filter::border; }) {
-    parameters.push_back(option("border", &Filter::border, border(), "What lies outside the image"));
-  }
-  Entry made = described(words, Filter{}, match, std::move(parameters));
-  if (check != nullptr) made.check = [check](const Step& step) { check(std::get<Filter>(step)); };
-  return made;
-}
 
 void check_gaussian(const Gaussian& step) {
   if (step.sigma > 0 || step.size != Size{}) return;
@@ -169,6 +81,141 @@ Parameter row_and_column() {
         std::get<Separable>(step).row = std::move(both.first);
         std::get<Separable>(step).column = std::move(both.second);
       });
+}
+
+void check_morphology(Size size, const Kernel* mask, int iterations) {
+  if (mask != nullptr && mask->size != size) {
+    throw Refusal{.rule = fmt::format("the mask is {}x{}", mask->size.width, mask->size.height),
+                  .instead = {window_size().print(mask->size)},
+                  .parameter = "size"};
+  }
+  const int growth = std::max(size.width, size.height) - 1;
+  if (growth * iterations < limits::kIteratedSide) return;
+  throw Refusal{.rule = fmt::format("together they span {} pixels, and the limit is {}",
+                                    growth * iterations + 1, limits::kIteratedSide),
+                .instead = {std::to_string((limits::kIteratedSide - 1) / growth)},
+                .parameter = "iterations",
+                .past_limit = true};
+}
+
+template <class Filter>
+Entry morphology_entry(const Words& words) {
+  return entry<Filter>(
+      words, Match::exact,
+      {main_value("size", &Filter::size, window_size(), "Of the shape, in pixels"),
+       option("shape", &Filter::shape, element(), "The pixels that count; a mask must be of that size"),
+       option("iterations", &Filter::iterations, whole_number(limits::kKernelSide),
+              "How often each erosion and dilation is applied")},
+      [](const Filter& step) {
+        check_morphology(step.size, std::get_if<Kernel>(&step.shape), step.iterations);
+      });
+}
+
+void check_window(int size) {
+  if (size == 1) throw Refusal{.rule = "must be at least 3", .instead = {"3"}, .parameter = "size"};
+}
+
+void check_bilateral(const Bilateral& step) {
+  if (step.size) return check_window(*step.size);
+  if (2 * radius_of(step) < limits::kKernelSide) return;
+  throw Refusal{.rule = fmt::format("its disk would pass the limit of {0}x{0}", limits::kKernelSide),
+                .advice = "Give a size, or try --guided, which is as quick at any radius.",
+                .parameter = "sigma",
+                .past_limit = true};
+}
+
+void check_canny(const Canny& step) {
+  if (step.low <= step.high) return;
+  throw Refusal{.rule = fmt::format("must not be above high, which is {}", step.high),
+                .instead = {fmt::format("{},high={}", step.high, step.low)},
+                .parameter = "low"};
+}
+
+Syntax<std::optional<double>> value_or_otsu() {
+  Syntax<std::optional<double>> syntax = if_given(number("VALUE|otsu"));
+  syntax.rule = "a number, or otsu";
+  syntax.choices = {"otsu"};
+  syntax.parse = [parse = syntax.parse](std::string_view text) -> std::optional<double> {
+    if (text == "otsu") return std::nullopt;
+    if (to_number(text) || to_number_with_comma(text)) return parse(text);
+    throw Refusal{.rule = "must be a number of levels, or otsu", .instead = {"127", "otsu"}};
+  };
+  syntax.print = [print = syntax.print](const std::optional<double>& value) {
+    return value ? print(value) : "otsu";
+  };
+  return syntax;
+}
+
+std::vector<Entry> edge_entries() {
+  const std::string mask_output = "u16 from u16, otherwise u8";
+  Syntax<int> radius = whole_number(limits::kSeparableTaps / 2);
+  radius.placeholder = "RADIUS";
+  Syntax<Type> type = sample_type();
+  type.placeholder = "T";
+  return {
+      entry<Bilateral>(
+          {.name = "bilateral",
+           .summary = "Smooths up to edges: the mean of nearby pixels of like colour",
+           .opencv = "bilateralFilter",
+           .examples = {"2,range=30", "3,range=75,size=5"}},
+          Match::bilateral,
+          {main_value("sigma", &Bilateral::sigma, sigma(kSmallest), "Of the distance, in pixels"),
+           required("range", &Bilateral::range, number_from("SIGMA", 1e-12, 1e12),
+                    "Sigma of the difference in colour, in levels, summed over the channels"),
+           option("size", &Bilateral::size, if_given(odd_number(limits::kKernelSide)),
+                  "The disk's diameter, from 3; about 3 sigma unless given")},
+          check_bilateral),
+      entry<Guided>({.name = "guided",
+                     .summary = "Smooths up to edges at any radius, with each channel as its own guide",
+                     .opencv = "ximgproc::guidedFilter on each channel",
+                     .examples = {"4,eps=400"}},
+                    Match::guided,
+                    {main_value("radius", &Guided::radius, radius, "Of the square windows, in pixels"),
+                     required("eps", &Guided::eps, number_from("E", 1e-18, 1e18),
+                              "In squared levels; windows with less variance are smoothed")}),
+      entry<Canny>(
+          {.name = "canny",
+           .summary = "Finds edges, one pixel wide",
+           .opencv = "Canny",
+           .output = "one channel of u8, and alpha if it has that",
+           .examples = {"50,high=150", "40,high=100,l2"}},
+          Match::canny,
+          {main_value("low", &Canny::low, number_from("LOW", 0, 1e12),
+                      "An edge goes on while its Sobel gradient is above this"),
+           required("high", &Canny::high, number_from("HIGH", 0, 1e12),
+                    "An edge must be above this somewhere"),
+           option("l2", &Canny::l2, flag(), "Takes the gradient's length, not the sum of its two parts")},
+          check_canny),
+      entry<Threshold>({.name = "threshold",
+                        .summary = "White above a value, black elsewhere",
+                        .opencv = "threshold",
+                        .output = mask_output,
+                        .examples = {"127", "otsu,invert"}},
+                       Match::threshold,
+                       {main_value("value", &Threshold::value, value_or_otsu(),
+                                   "In levels; otsu finds one for each channel, from the whole image"),
+                        option("invert", &Threshold::invert, flag(), "Swaps black and white")}),
+      entry<Adaptive>(
+          {.name = "adaptive",
+           .summary = "White above the local mean minus c: a threshold for uneven light",
+           .opencv = "adaptiveThreshold",
+           .output = mask_output,
+           .examples = {"15,c=5", "11,c=2,method=gaussian"}},
+          Match::adaptive,
+          {main_value("size", &Adaptive::size, odd_number(limits::kSeparableTaps), "Of the window, from 3"),
+           option("c", &Adaptive::c, number("C"), "Subtracted from the mean, in levels"),
+           option("method", &Adaptive::method, choice<Adaptive::Method>({"mean", "gaussian"}),
+                  "The window's weights")},
+          [](const Adaptive& step) { check_window(step.size); }),
+      entry<Normalize>(
+          {.name = "normalize",
+           .summary = "Stretches the lowest sample to black and the highest to white",
+           .opencv = "normalize with NORM_MINMAX",
+           .output = mask_output + ", unless type is given",
+           .examples = {""}},
+          Match::normalize,
+          {option("type", &Normalize::type, if_given(type), "Of the output; white is 1 in f32")}),
+  };
 }
 
 std::vector<Entry> entries() {
@@ -311,10 +358,54 @@ std::vector<Entry> entries() {
            .examples = {"4", "1.5"}},
           Match::rounded,
           {main_value("radius", &Disk::radius, number_from("RADIUS", 0, limits::kKernelSide), "In pixels")}),
+      entry<Median>({.name = "median",
+                     .summary = "The middle sample of a square: removes specks and keeps edges",
+                     .opencv = "medianBlur, which stops at 5x5 for types other than u8",
+                     .examples = {"3", "9"}},
+                    Match::exact,
+                    {main_value("size", &Median::size, odd_number(limits::kMedianSide),
+                                "The square's side, in pixels")}),
+      entry<Percentile>({.name = "percentile",
+                         .summary = "The sample that so many percent of a square lie below",
+                         .opencv = "medianBlur at 50, erode at 0 and dilate at 100",
+                         .examples = {"25,size=5"}},
+                        Match::exact,
+                        {main_value("percent", &Percentile::percent, number_from("P", 0, 100),
+                                    "0 is the least sample, and 100 the greatest"),
+                         required("size", &Percentile::size, odd_number(limits::kMedianSide),
+                                  "The square's side, in pixels")}),
+      morphology_entry<Erode>({.name = "erode",
+                               .summary = "The least sample under a shape: shrinks what is bright",
+                               .opencv = "erode",
+                               .examples = {"3", "3,shape=cross,iterations=4"}}),
+      morphology_entry<Dilate>({.name = "dilate",
+                                .summary = "The greatest sample under a shape: grows what is bright",
+                                .opencv = "dilate",
+                                .examples = {"9x4", "3,shape=1 0 0; 0 1 0; 0 0 1"}}),
+      morphology_entry<Open>({.name = "open",
+                              .summary = "Erodes, then dilates: removes small bright specks",
+                              .opencv = "morphologyEx with MORPH_OPEN",
+                              .examples = {"5,shape=ellipse"}}),
+      morphology_entry<Close>({.name = "close",
+                               .summary = "Dilates, then erodes: fills small dark gaps",
+                               .opencv = "morphologyEx with MORPH_CLOSE",
+                               .examples = {"7x1"}}),
+      morphology_entry<TopHat>({.name = "tophat",
+                                .summary = "The input minus its opening: keeps small bright details",
+                                .opencv = "morphologyEx with MORPH_TOPHAT",
+                                .examples = {"9,shape=ellipse"}}),
+      morphology_entry<BlackHat>({.name = "blackhat",
+                                  .summary = "The closing minus the input: keeps small dark details",
+                                  .opencv = "morphologyEx with MORPH_BLACKHAT",
+                                  .examples = {"7"}}),
+      morphology_entry<Outline>({.name = "outline",
+                                 .summary = "The dilation minus the erosion: the outlines of shapes",
+                                 .opencv = "morphologyEx with MORPH_GRADIENT",
+                                 .examples = {"3"}}),
       entry<Gray>({.name = "gray",
                    .summary = "The luma of three or four channels, or the first of one or two",
                    .opencv = "cvtColor",
-                   .output = "one channel of the input's type",
+                   .output = "one channel of the input's type, and alpha if it has that",
                    .examples = {""}},
                   Match::luma, {}),
       entry<Convert>({.name = "convert",
@@ -324,7 +415,7 @@ std::vector<Entry> entries() {
                       .examples = {"f32,scale=1/255", "u16,scale=257", "u8,abs", "s16,scale=0.5,offset=-64"}},
                      Match::rounded,
                      {main_value("type", &Convert::type, sample_type(), "Of the output"),
-                      option("scale", &Convert::scale, number("S"), "Multiplies every sample"),
+                      option("scale", &Convert::scale, number("S"), "Multiplies every sample but alpha"),
                       option("offset", &Convert::offset, number("O"), "Added after scaling"),
                       option("abs", &Convert::abs, flag(), "Takes the absolute value before rounding")}),
   };
@@ -335,7 +426,9 @@ std::vector<Entry> entries() {
 const std::vector<Entry>& table() {
   static const std::vector<Entry> all = [] {
     std::vector<Entry> sorted(std::variant_size_v<Step>);
-    for (Entry& each : entries()) sorted[each.defaults.index()] = std::move(each);
+    for (const auto family : {entries, edge_entries, sampling_entries}) {
+      for (Entry& each : family()) sorted[each.defaults.index()] = std::move(each);
+    }
     return sorted;
   }();
   return all;

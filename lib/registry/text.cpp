@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace halotile::registry {
@@ -17,6 +18,19 @@ std::optional<double> to_decimal(std::string_view text) {
 }
 
 }  // namespace
+
+std::string in_plain_characters(std::string_view text) {
+  constexpr std::array<std::array<std::string_view, 2>, 5> kPlain = {
+      {{"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u00A0", " "}, {"\u2212", "-"}}};
+  std::string plain;
+  while (!text.empty()) {
+    const auto* swap =
+        std::ranges::find_if(kPlain, [&](const auto& pair) { return text.starts_with(pair[0]); });
+    plain += swap != kPlain.end() ? swap->back() : text.substr(0, 1);
+    text.remove_prefix(swap != kPlain.end() ? swap->front().size() : 1);
+  }
+  return plain;
+}
 
 std::string_view trimmed(std::string_view text, std::string_view outside) {
   text.remove_prefix(std::min(text.find_first_not_of(outside), text.size()));

@@ -10,6 +10,9 @@ namespace halotile::registry {
 
 inline constexpr std::string_view kBlanks = " \t\r\n";
 
+/// Undoes what editors and web pages do to plain characters.
+std::string in_plain_characters(std::string_view text);
+
 std::string_view trimmed(std::string_view text, std::string_view outside = kBlanks);
 
 /// The trimmed pieces, empty ones too. A separator between double quotes does not count.

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <numeric>
 #include <random>
+#include <ranges>
 
 #include "halotile/error.hpp"
 #include "halotile/limits.hpp"
@@ -23,7 +24,7 @@ struct Targets {
   std::array<double, kTunedTypes.size()> copies;  // 0 where the type is not a row.
 };
 
-constexpr std::array<Targets, 14> kTable{{
+constexpr auto kTable = std::to_array<Targets>({
     {"gaussian 3", {1.2, 1.2, 1.2, 1.1}},
     {"gaussian 5", {1.25, 1.25, 1.25, 1.2}},
     {"gaussian 15", {1.35, 1.5, 1.5, 1.3}},
@@ -38,7 +39,42 @@ constexpr std::array<Targets, 14> kTable{{
     {"correlate 15", {3.5, 4.5, 4.5, 3.2}},
     {"correlate 31", {8, 10, 10, 13}},
     {"unsharp sigma 2", {1.6, 1.6, 0, 0}},
-}};
+    {"median 3", {1.4, 1.4, 1.4, 1.2}},
+    {"median 5", {3, 3.5, 3.5, 2}},
+    {"median 7", {5, 6, 6, 4}},
+    {"median 15", {30, 35, 35, 20}},
+    {"dilate 3", {1.2, 1.2, 1.2, 1.15}},
+    {"dilate 15", {1.8, 1.8, 1.8, 1.4}},
+    {"dilate 63", {3, 3, 3, 2.5}},
+    {"dilate disk 15", {4, 4, 4, 2.5}},
+    {"bilateral 5", {3.5, 2.5, 0, 1.6}},
+    {"bilateral 9", {11, 7, 0, 5}},
+    {"bilateral 15", {32, 20, 0, 14}},
+    {"resize from 1080p linear", {1.5, 1.2, 1.1, 0.8}},
+    {"resize from 1080p cubic", {2, 1.6, 1.5, 1}},
+    {"resize from 1080p lanczos", {3, 2.5, 2.2, 1.4}},
+    {"resize to 720p area", {0.9, 0.7, 0.7, 0.7}},
+    {"rotate 30 linear", {2.5, 1.9, 1.5, 1.25}},
+    {"rotate 30 cubic", {5, 5, 2.8, 2}},
+});
+
+// Timed beside their own steps one by one, on RGB.
+constexpr std::string_view kThen = " | ";
+constexpr auto kChains =
+    std::to_array<std::string_view>({"gray | gaussian 1.4 | gradient sobel | threshold 100",
+                                     "median 3 | unsharp 1.5", "gray | gaussian 1.0 | adaptive 15 | open 3"});
+
+// Each is followed by a method. On frames of other sizes they keep their ratios.
+constexpr std::string_view kDoubling = "resize from 1080p ";
+constexpr auto kWithMethod = std::to_array<std::array<std::string_view, 3>>(
+    {{kDoubling, "resize", "200%"}, {"resize to 720p ", "resize", "100/3%"}, {"rotate 30 ", "rotate", "30"}});
+
+constexpr auto kSamplingSteps = std::to_array<std::string_view>(
+    {"resize", "pyr-down", "pyr-up", "rotate", "affine", "perspective", "remap", "crop", "flip"});
+
+constexpr auto kNonlinearSteps = std::to_array<std::string_view>(
+    {"erode", "dilate", "open", "close", "tophat", "blackhat", "outline", "median", "percentile", "bilateral",
+     "guided", "canny", "threshold", "adaptive", "normalize"});
 
 constexpr Targets kWideTargets{kWideGaussian, {12, 12, 12, 0}};
 
@@ -65,12 +101,15 @@ Kernel dense_kernel(int taps) {
   return {{taps, taps}, std::move(weights)};
 }
 
-Step step_of(const Member& member, const Border& border) {
+Step step_of(const Member& member, const std::optional<Border>& given) {
   const int taps = member.taps;
-  const int most = member.family == "correlate" ? limits::kKernelSide : limits::kSeparableTaps;
+  const bool is_grid = member.family == "correlate" || member.family == "dilate";
+  const int most = is_grid ? limits::kKernelSide : limits::kSeparableTaps;
   if (taps < 1 || taps > most) {
     throw InvalidArgument(fmt::format("the size is {}, but must be from 1 to {}", taps, most));
   }
+  if (member.family == "dilate") return parse_step("dilate", std::to_string(taps), given);
+  const Border border = given.value_or(Border{});
   if (member.family == "box") return Box{.size = {taps, taps}, .border = border};
   if (member.family == "correlate") return Correlate{.kernel = dense_kernel(taps), .border = border};
   if (taps % 2 == 0) {
@@ -82,14 +121,16 @@ Step step_of(const Member& member, const Border& border) {
 }
 
 std::vector<std::string> names_of(const Selection& selection) {
+  std::vector<std::string> known;
+  known.reserve(std::size(kTable) + kChains.size());
+  for (const Targets& row : kTable) known.emplace_back(row.name);
+  known.insert(known.end(), kChains.begin(), kChains.end());
+  if (selection.names.empty()) return known;
   std::vector<std::string> names;
-  if (selection.names.empty()) {
-    for (const Targets& row : kTable) names.emplace_back(row.name);
-  }
   for (const std::string& wanted : selection.names) {
     const std::size_t before = names.size();
-    for (const Targets& row : kTable) {
-      if (matches(row.name, wanted)) names.emplace_back(row.name);
+    for (const std::string& name : known) {
+      if (matches(name, wanted)) names.push_back(name);
     }
     if (names.size() == before) names.push_back(wanted);
   }
@@ -97,6 +138,7 @@ std::vector<std::string> names_of(const Selection& selection) {
 }
 
 std::vector<std::string> default_types(std::string_view name) {
+  if (group_of(name) == "chained") return {"u8c3"};
   const Targets* targets = targets_of(name);
   std::vector<std::string> types;
   for (std::size_t i = 0; i < kTunedTypes.size(); ++i) {
@@ -109,7 +151,8 @@ std::vector<std::string> default_types(std::string_view name) {
 
 std::optional<Member> member_of(std::string_view name) {
   const auto [family, number] = split_first_word(name);
-  if (family != "gaussian" && family != "box" && family != "correlate") return std::nullopt;
+  if (family != "gaussian" && family != "box" && family != "correlate" && family != "dilate")
+    return std::nullopt;
   int taps = 0;
   const auto [end, error] = std::from_chars(number.begin(), number.end(), taps);
   if (error != std::errc{} || end != number.end()) return std::nullopt;
@@ -118,18 +161,43 @@ std::optional<Member> member_of(std::string_view name) {
 
 std::string name_of(const Member& member) { return fmt::format("{} {}", member.family, member.taps); }
 
-Step step_of(std::string_view name, const Border& border) {
+Step step_of(std::string_view name, const std::optional<Border>& border) {
   constexpr std::string_view kUnsharp = "unsharp sigma ";
+  constexpr std::string_view kDisk = "dilate disk ";
   try {
+    if (name.starts_with(kDisk))
+      return parse_step("dilate", std::string(name.substr(kDisk.size())) + ",shape=ellipse", border);
     if (name.starts_with(kUnsharp)) return parse_step("unsharp", name.substr(kUnsharp.size()), border);
+    for (const auto& [start, filter, value] : kWithMethod) {
+      if (name.starts_with(start))
+        return parse_step(filter, fmt::format("{},method={}", value, name.substr(start.size())), border);
+    }
     const auto member = member_of(name);
     const auto [filter, argument] = split_first_word(name);
+    if (filter == "bilateral" && argument.find(',') == std::string_view::npos)
+      return parse_step(filter, fmt::format("3,range=30,size={}", argument), border);
     Step step = member ? step_of(*member, border) : parse_step(filter, argument, border);
     validate(step);
     return step;
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(fmt::format("--case \"{}\": {}", name, error.what()));
   }
+}
+
+Pipeline pipeline_of(std::string_view name, const std::optional<Border>& border) {
+  std::vector<Step> steps;
+  for (const auto part : std::views::split(name, kThen))
+    steps.push_back(step_of({part.begin(), part.end()}, border));
+  if (steps.empty()) throw InvalidArgument("--case is empty. Try --case gaussian");
+  return Pipeline(std::move(steps));
+}
+
+Shape input_of(const Case& run) {
+  Shape input = run.shape;
+  if (!run.name.starts_with(kDoubling)) return input;
+  input.width = (input.width + 1) / 2;
+  input.height = (input.height + 1) / 2;
+  return input;
 }
 
 std::string type_name(const Shape& shape) {
@@ -165,8 +233,15 @@ std::optional<double> target_of(const Case& run) {
   return copies > 0 ? std::optional(copies) : std::nullopt;
 }
 
+std::string_view group_of(std::string_view name) {
+  if (name.find(kThen) != std::string_view::npos) return "chained";
+  if (std::ranges::count(kSamplingSteps, split_first_word(name).first) != 0) return "sampling";
+  return std::ranges::count(kNonlinearSteps, split_first_word(name).first) != 0 ? "nonlinear" : "linear";
+}
+
 bool matches(std::string_view name, std::string_view wanted) {
-  return name == wanted || split_first_word(name).first == wanted;
+  const std::string_view group = group_of(name);
+  return name == wanted || group == wanted || (group != "chained" && split_first_word(name).first == wanted);
 }
 
 void add_once(std::vector<Case>& cases, const Case& run) {
@@ -182,7 +257,7 @@ void add_once(std::vector<Case>& cases, const Case& run) {
 std::vector<Case> select_cases(const Selection& selection) {
   std::vector<Case> cases;
   for (const std::string& name : names_of(selection)) {
-    step_of(name, selection.border);  // A bad name is refused before the first row runs.
+    pipeline_of(name, selection.border);  // A bad name is refused before the first row runs.
     for (const std::string& type : selection.types.empty() ? default_types(name) : selection.types) {
       add_once(cases, {name, shape_of(selection.size, type), selection.border, selection.offset});
     }

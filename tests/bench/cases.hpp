@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "halotile/filters.hpp"
-#include "halotile/view.hpp"
+#include "halotile/pipeline.hpp"
 
 namespace halotile::bench {
 
@@ -16,19 +15,19 @@ inline constexpr Size kTunedFrame{3840, 2160};
 /// Has a target, but is a row of the sweep only.
 inline constexpr std::string_view kWideGaussian = "gaussian 50.0";
 
-/// One step on one kind of frame.
+/// A step, or a chain of them, on one kind of frame.
 struct Case {
-  std::string name;  ///< As step_of takes it.
+  std::string name;  ///< As pipeline_of takes it.
   Shape shape;
-  Border border = {};
-  int offset = 0;  ///< Bytes from an aligned address to the first pixel, in and out.
+  std::optional<Border> border = {};  ///< The step's own default unless given.
+  int offset = 0;                     ///< Bytes from an aligned address to the first pixel, in and out.
 
   friend bool operator==(const Case&, const Case&) = default;
 };
 
 /// A filter that is measured at many kernel sizes.
 struct Member {
-  std::string family;  ///< "gaussian", "box" or "correlate".
+  std::string family;  ///< "gaussian", "box", "correlate" or "dilate".
   int taps = 0;        ///< Per axis.
 };
 
@@ -36,9 +35,15 @@ struct Member {
 std::optional<Member> member_of(std::string_view name);
 std::string name_of(const Member& member);
 
-/// A member of a family, "unsharp sigma S", or else a step in the command line's syntax.
-/// Throws InvalidArgument.
-Step step_of(std::string_view name, const Border& border);
+/// A member of a family, "unsharp sigma S", "dilate disk N", a sampling row with any method, or else a step
+/// in the command line's syntax. Throws InvalidArgument.
+Step step_of(std::string_view name, const std::optional<Border>& border);
+
+/// One such step, or several with " | " between them.
+Pipeline pipeline_of(std::string_view name, const std::optional<Border>& border);
+
+/// The case's frame, or half of it for "resize from 1080p METHOD".
+Shape input_of(const Case& run);
 
 /// "u8c3" and so on.
 std::string type_name(const Shape& shape);
@@ -52,14 +57,17 @@ std::vector<int> tuned_taps(std::string_view family);
 std::optional<double> target_of(const Case& run);
 
 struct Selection {
-  std::vector<std::string> names;  ///< Cases, or first words of the table's; empty for the whole table.
+  std::vector<std::string> names;  ///< Cases, groups, or first words of the table's; empty for all of it.
   std::vector<std::string> types;  ///< Empty for those of the table.
   Size size = kTunedFrame;
-  Border border = {};
+  std::optional<Border> border = {};
   int offset = 0;
 };
 
-/// Whether `wanted` is the name, or its first word.
+/// "linear", "nonlinear", "sampling" or "chained".
+std::string_view group_of(std::string_view name);
+
+/// Whether `wanted` is the name, its first word or its group.
 bool matches(std::string_view name, std::string_view wanted);
 
 /// Appends `run` unless it is there. Throws InvalidArgument for a frame that is empty or too large.

@@ -24,9 +24,11 @@ Json json_of(const Row& row) {
             {"peer_us", row.peer ? Json(row.peer->us) : Json()},
             {"target_x_copy", row.target ? Json(*row.target) : Json()},
             {"border", row.border},
+            {"image", row.image},
             {"offset", row.offset},
             {"memory", row.memory},
             {"hardware", row.hardware}};
+  if (row.stepwise_us) json["stepwise_us"] = *row.stepwise_us;
   if (row.relative) {
     json["neighbour"] = row.relative->neighbour;
     json["cost"] = row.relative->cost;
@@ -49,12 +51,14 @@ Row row_of(const Json& json) {
   row.type = json.at("type");
   row.size = json.at("size");
   row.device = json.at("device");
-  row.border = json.value("border", "reflect101");
+  row.border = json.value("border", "default");
+  row.image = json.value("image", "noise");
   row.offset = json.value("offset", 0);
   row.memory = json.value("memory", row.device == "cpu" ? "host" : "device");
   row.hardware = json.value("hardware", row.device);
   row.us = positive(json, "us");
   row.copy_us = positive(json, "copy_us");
+  if (json.contains("stepwise_us")) row.stepwise_us = positive(json, "stepwise_us");
   if (!json.at("peer").is_null()) row.peer = Peer{json.at("peer"), positive(json, "peer_us")};
   if (!json.value("target_x_copy", Json()).is_null()) row.target = positive(json, "target_x_copy");
   if (json.contains("neighbour")) {

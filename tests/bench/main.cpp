@@ -61,10 +61,13 @@ void add_options(CLI::App& app, Request& request) {
     return app.add_option(name, values, help)->allow_extra_args(false);
   };
   app.option_defaults()->group("Measuring");
-  repeated("--case", selection.names, R"("gaussian", "box 21" or a step such as "sobel x"; repeatable)");
+  repeated("--case", selection.names,
+           R"("nonlinear", "sampling", "gaussian", "box 21" or a step such as "sobel x"; repeatable)");
   repeated("--type", selection.types, "u8, u16, s16 or f32, then c1 to c4: u8c3; repeatable");
   parsed("--size", "WxH", selection.size, parse_size, "Of the frames; 3840x2160 unless given");
-  auto* border = parsed("--border", "BORDER", selection.border, parse_border, "reflect101 unless given");
+  auto* border = parsed("--border", "BORDER", selection.border, parse_border, "Each step's own unless given");
+  app.add_option("--image", setup.image, "A picture to repeat over the frames, in place of noise")
+      ->type_name("FILE");
   auto* offset = app.add_option("--offset", selection.offset, "Bytes from an aligned address to the frames")
                      ->check(CLI::Range(0, 4095));
   parsed("--device", "auto|cpu|cuda[:N]", setup.device, parse_device, "auto takes a GPU if there is one");

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 
+#include "halotile/io.hpp"
 #include "halotile/registry.hpp"
+#include "in_turn.hpp"
 
 namespace halotile::bench {
 namespace {
@@ -15,6 +18,8 @@ constexpr double kMostCallsInBatch = 100;
 constexpr int kBatches = 7;
 constexpr int kSlowBatches = 3;
 constexpr double kSlowUs = 200'000;
+
+std::string border_name(const Case& run) { return run.border ? to_string(*run.border) : "default"; }
 
 std::unique_ptr<Rig> make_rig(const Setup& setup) {
   const Device device = setup.device;
@@ -44,12 +49,14 @@ Bench::Bench(const Setup& setup)
       memory_(devices().gpus.empty() ? Memory::host
                                      : setup.memory.value_or(on_gpu() ? Memory::device : Memory::host)),
       setup_(setup),
-      ring_(memory_) {}
+      ring_(memory_) {
+  if (!setup.image.empty()) wallpaper_.emplace(read(setup.image));
+}
 
 Row Bench::measure(const Case& run) {
-  const Pipeline pipeline{step_of(run.name, run.border)};
+  const Pipeline pipeline = pipeline_of(run.name, run.border);
   const RunOptions options = rig_->options();
-  ring_.fill(noise_.frame(run.shape), pipeline.output_of(run.shape), run.offset);
+  ring_.fill(input(input_of(run)), pipeline.output_of(input_of(run)), run.offset);
   const Slot first = ring_.next();
   check(run, pipeline, first);
 
@@ -57,13 +64,20 @@ Row Bench::measure(const Case& run) {
   row.name = run.name;
   row.type = type_name(run.shape);
   row.size = fmt::format("{}x{}", run.shape.width, run.shape.height);
-  row.border = to_string(run.border);
+  row.border = border_name(run);
+  row.image = wallpaper_ ? std::filesystem::path(setup_.image).filename().string() : "noise";
   row.offset = run.offset;
   row.device = on_gpu() ? "cuda" : "cpu";
   row.hardware = rig_->hardware();
   row.memory = to_string(memory_);
   row.copy_us = copy_us(first);
   row.us = median_us([&](const Slot& slot) { pipeline.run(slot.in, slot.out, options); }, kNever);
+  if (pipeline.steps().size() > 1) {
+    const auto alone = [&](const Step& step) {
+      return [one = Pipeline{step}, options](const Slot& slot) { one.run(slot.in, slot.out, options); };
+    };
+    row.stepwise_us = median_us(in_turn(pipeline, first, alone), kNever);
+  }
   if (setup_.peer) row.peer = fastest(rig_->peers(pipeline, first));
   if (memory_ == Memory::device) row.target = target_of(run);
   return row;
@@ -76,9 +90,9 @@ void Bench::check(const Case& run, const Pipeline& pipeline, const Slot& slot) {
   if (on_gpu()) wait(options.stream);
   const View result = result_.frame(slot.out.shape);
   copy(slot.out, result);
-  if (const auto fault = rig_->fault(pipeline, noise_.frame(run.shape), result)) {
+  if (const auto fault = rig_->fault(pipeline, input(input_of(run)), result)) {
     throw WrongResult(fmt::format("{} on {}, border {}, offset {}: {}", run.name, to_string(run.shape),
-                                  to_string(run.border), run.offset, *fault));
+                                  border_name(run), run.offset, *fault));
   }
 }
 

@@ -22,6 +22,7 @@ class WrongResult : public Error {
 struct Setup {
   Device device;                 ///< `automatic` takes a GPU if there is one.
   std::optional<Memory> memory;  ///< The device's own unless given.
+  std::string image;             ///< A file; empty for noise.
   int threads = 0;
   bool peer = true;
   bool copy_per_row = true;  ///< Otherwise the copy is timed once for each shape.
@@ -30,7 +31,7 @@ struct Setup {
 /// Checks and times cases on one device.
 class Bench {
  public:
-  /// Throws DeviceUnavailable or InvalidArgument.
+  /// Throws DeviceUnavailable, FileError or InvalidArgument.
   explicit Bench(const Setup& setup);
 
   /// Throws WrongResult.
@@ -39,6 +40,7 @@ class Bench {
 
  private:
   bool on_gpu() const { return rig_->options().device.kind == Device::Kind::cuda; }
+  ConstView input(const Shape& shape) { return wallpaper_ ? wallpaper_->frame(shape) : noise_.frame(shape); }
   void check(const Case& run, const Pipeline& pipeline, const Slot& slot);
   double copy_us(const Slot& slot);
   double median_us(const Call& call, double hopeless_us);
@@ -50,6 +52,7 @@ class Bench {
   std::map<std::pair<std::size_t, std::size_t>, double> copy_us_;  // By bytes in and out.
   Ring ring_;
   Noise noise_;
+  std::optional<Wallpaper> wallpaper_;
   Buffer result_{Memory::host};
 };
 

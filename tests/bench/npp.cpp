@@ -1,6 +1,7 @@
 #include "npp.hpp"
 
 #include <nppi_filtering_functions.h>
+#include <nppi_morphological_operations.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "cuda.hpp"
+#include "npp_calls.hpp"
 
 namespace halotile::bench {
 namespace {
@@ -36,19 +38,24 @@ struct Functions {
   Of<const float*, NppiSize, NppiPoint, NppiBorderType> grid;
   Of<NppiSize, NppiPoint, NppiBorderType> box;
   Of<NppiSize, NppiPoint, NppiBorderType, Npp8u*> box_advanced;
+  Of<NppiSize, NppiPoint, NppiBorderType> max;
+  NppStatus (*median)(const Sample*, int, Sample*, int, NppiSize, NppiSize, NppiPoint, Npp8u*,
+                      NppStreamContext);
+  NppStatus (*median_bytes)(NppiSize, NppiSize, Npp32u*, NppStreamContext);
   NppStatus (*unsharp)(const Sample*, int, NppiPoint, Sample*, int, NppiSize, float, float, float, float,
                        NppiBorderType, Npp8u*, NppStreamContext);
 };
 
-// NPP spells the type and the channels in each name, and float weights too where samples are integers.
-#define HALOTILE_NPP(name) (channels == 1 ? name##_C1R_Ctx : channels == 3 ? name##_C3R_Ctx : name##_C4R_Ctx)
-#define HALOTILE_NPP_FUNCTIONS(type, weights)                                                          \
-  Functions<Npp##type> {                                                                               \
-    HALOTILE_NPP(nppiFilterGaussBorder_##type), HALOTILE_NPP(nppiFilterGaussAdvancedBorder_##type),    \
-        HALOTILE_NPP(nppiFilterRowBorder##weights##_##type),                                           \
-        HALOTILE_NPP(nppiFilterColumnBorder##weights##_##type),                                        \
-        HALOTILE_NPP(nppiFilterBorder##weights##_##type), HALOTILE_NPP(nppiFilterBoxBorder_##type),    \
-        HALOTILE_NPP(nppiFilterBoxBorderAdvanced_##type), HALOTILE_NPP(nppiFilterUnsharpBorder_##type) \
+// NPP spells the type in each name, and float weights too where samples are integers.
+#define HALOTILE_NPP_FUNCTIONS(type, weights)                                                       \
+  Functions<Npp##type> {                                                                            \
+    HALOTILE_NPP(nppiFilterGaussBorder_##type), HALOTILE_NPP(nppiFilterGaussAdvancedBorder_##type), \
+        HALOTILE_NPP(nppiFilterRowBorder##weights##_##type),                                        \
+        HALOTILE_NPP(nppiFilterColumnBorder##weights##_##type),                                     \
+        HALOTILE_NPP(nppiFilterBorder##weights##_##type), HALOTILE_NPP(nppiFilterBoxBorder_##type), \
+        HALOTILE_NPP(nppiFilterBoxBorderAdvanced_##type), HALOTILE_NPP(nppiFilterMaxBorder_##type), \
+        HALOTILE_NPP(nppiFilterMedian_##type), HALOTILE_NPP(nppiFilterMedianGetBufferSize_##type),  \
+        HALOTILE_NPP(nppiFilterUnsharpBorder_##type)                                                \
   }
 
 NppStreamContext context_of(Stream stream) {
@@ -69,10 +76,6 @@ NppStreamContext context_of(Stream stream) {
   return context;
 }
 
-void require(NppStatus status) {
-  if (status != NPP_SUCCESS) throw Declined();
-}
-
 template <class In, class Out, class... Rest, class... Arguments>
 Call call_of(Filter<In, Out, Rest...> filter, Arguments... arguments) {
   return [=](const Slot& slot) {
@@ -87,7 +90,7 @@ template <class Sample>
 class Ways {
  public:
   Ways(const Functions<Sample>& functions, const Slot& like, int taps, Stream stream, Buffer& scratch)
-      : npp_(functions), like_(like), taps_(taps), context_(context_of(stream)) {
+      : npp_(functions), like_(like), taps_(taps), context_(context_of(stream)), scratch_(scratch) {
     // Room for a frame between two passes, or for the box's sums, which have 4 bytes.
     const Shape& shape = like.in.shape;
     work_bytes_ = bytes_of({shape.width + taps, shape.height + taps, shape.channels, Type::f32});
@@ -145,17 +148,89 @@ class Ways {
     add("Sobel", call_of(sobel, kFixedMasks[taps_ / 2 - 1], kBorder, context_));
   }
 
+  void add(const Median& /*step*/) {
+    // It is not told where the image ends.
+    if (static_cast<std::size_t>(taps_ * like_.in.row_stride) > Buffer::kGuardBytes) return;
+    const NppiSize size{like_.in.shape.width, like_.in.shape.height};
+    Npp32u needed = 0;
+    if (npp_.median_bytes(size, window(), &needed, context_) != NPP_SUCCESS) return;
+    scratch_.reserve(needed + 1);
+    auto* const work = reinterpret_cast<Npp8u*>(scratch_.data());
+    add("Median", [size, median = npp_.median, window = window(), centre = centre(), work,
+                   context = context_](const Slot& slot) {
+      const auto pitch = static_cast<int>(slot.in.row_stride);
+      require(median(slot.in.row<Sample>(0), pitch, slot.out.row<Sample>(0), pitch, size, window, centre,
+                     work, context));
+    });
+  }
+
+  void add(const Dilate& step) {
+    const auto* element = std::get_if<Element>(&step.shape);
+    if (element == nullptr || *element == Element::cross || step.iterations > 1) return;
+    const bool full = *element == Element::rect;
+    if (full) {
+      add_in_turn("Max row+column",
+                  call_of(npp_.max, NppiSize{taps_, 1}, NppiPoint{taps_ / 2, 0}, kBorder, context_),
+                  call_of(npp_.max, NppiSize{1, taps_}, NppiPoint{0, taps_ / 2}, kBorder, context_));
+      if (taps_ > kMostDenseTaps) return;
+      add("Max", call_of(npp_.max, window(), centre(), kBorder, context_));
+    }
+    const cv::Mat shape =
+        cv::getStructuringElement(full ? cv::MORPH_RECT : cv::MORPH_ELLIPSE, {taps_, taps_});
+    const Npp8u* mask = upload<Npp8u>(shape);
+    const int channels = like_.in.shape.channels;
+    const auto add_dilate = [&](auto dilate) {
+      add("Dilate", call_of(dilate, mask, window(), centre(), kBorder, context_));
+    };
+    if constexpr (std::is_same_v<Sample, Npp8u>) add_dilate(HALOTILE_NPP(nppiDilateBorder_8u));
+    if constexpr (std::is_same_v<Sample, Npp16u>) add_dilate(HALOTILE_NPP(nppiDilateBorder_16u));
+    if constexpr (std::is_same_v<Sample, Npp32f>) add_dilate(HALOTILE_NPP(nppiDilateBorder_32f));
+  }
+
+  void add(const Bilateral& step) {
+    const int channels = like_.in.shape.channels;
+    const auto add_one = [&](auto gray, auto colour) {
+      if (channels == 4) return;
+      add("Bilateral",
+          call_of(channels == 1 ? gray : colour, taps_ / 2, 1, static_cast<float>(step.range * step.range),
+                  static_cast<float>(step.sigma * step.sigma), kBorder, context_));
+    };
+    if constexpr (std::is_same_v<Sample, Npp8u>)
+      add_one(nppiFilterBilateralGaussBorder_8u_C1R_Ctx, nppiFilterBilateralGaussBorder_8u_C3R_Ctx);
+    if constexpr (std::is_same_v<Sample, Npp16u>)
+      add_one(nppiFilterBilateralGaussBorder_16u_C1R_Ctx, nppiFilterBilateralGaussBorder_16u_C3R_Ctx);
+    if constexpr (std::is_same_v<Sample, Npp32f>)
+      add_one(nppiFilterBilateralGaussBorder_32f_C1R_Ctx, nppiFilterBilateralGaussBorder_32f_C3R_Ctx);
+  }
+
+  void add(const Canny& step) {
+    const Shape& shape = like_.in.shape;
+    int bytes = 0;
+    if (shape.type != Type::u8 || shape.channels != 1 || step.high > SHRT_MAX ||
+        nppiFilterCannyBorderGetBufferSize({shape.width, shape.height}, &bytes) != NPP_SUCCESS) {
+      return;
+    }
+    scratch_.reserve(bytes);
+    add("Canny", call_of(nppiFilterCannyBorder_8u_C1R_Ctx, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3,
+                         static_cast<Npp16s>(step.low), static_cast<Npp16s>(step.high),
+                         step.l2 ? nppiNormL2 : nppiNormL1, kBorder,
+                         reinterpret_cast<Npp8u*>(scratch_.data()), context_));
+  }
+
   template <class OtherStep>
   void add(const OtherStep& /*step*/) {}
 
-  void add_separable(const cv::Mat& line) {
-    const float* weights = upload(line);
-    const Call across = call_of(npp_.row, weights, taps_, taps_ / 2, kBorder, context_);
-    const Call down = call_of(npp_.column, weights, taps_, taps_ / 2, kBorder, context_);
-    add("Row+Column", [=, between = View(work_, like_.in.shape, 0, Memory::device)](const Slot& slot) {
+  void add_in_turn(const std::string& name, const Call& across, const Call& down) {
+    add(name, [=, between = View(work_, like_.in.shape, 0, Memory::device)](const Slot& slot) {
       across({slot.in, between});
       down({between, slot.out});
     });
+  }
+
+  void add_separable(const cv::Mat& line) {
+    const float* weights = upload(line);
+    add_in_turn("Row+Column", call_of(npp_.row, weights, taps_, taps_ / 2, kBorder, context_),
+                call_of(npp_.column, weights, taps_, taps_ / 2, kBorder, context_));
     add("GaussAdvanced", call_of(npp_.gauss_taps, taps_, weights, kBorder, context_));
     if (taps_ <= kMostDenseTaps) add_grid(line * line.t());
   }
@@ -166,10 +241,11 @@ class Ways {
 
   void add(const std::string& name, Call call) { ways_.push_back({"NPP " + name, std::move(call)}); }
 
-  const float* upload(const cv::Mat_<float>& weights) {
-    check(cudaMemcpy(weights_, weights.data, weights.total() * sizeof(float), cudaMemcpyHostToDevice),
+  template <class Weight = float>
+  const Weight* upload(const std::type_identity_t<cv::Mat_<Weight>>& weights) {
+    check(cudaMemcpy(weights_, weights.data, weights.total() * sizeof(Weight), cudaMemcpyHostToDevice),
           "uploading NPP's weights");
-    return std::exchange(weights_, weights_ + cv::alignSize(weights.total(), 64));
+    return reinterpret_cast<Weight*>(std::exchange(weights_, weights_ + cv::alignSize(weights.total(), 64)));
   }
 
   NppiSize window() const { return {taps_, taps_}; }
@@ -179,6 +255,7 @@ class Ways {
   Slot like_;
   int taps_;
   NppStreamContext context_;
+  Buffer& scratch_;
   float* weights_;
   Npp8u* work_;
   std::size_t work_bytes_;
@@ -195,10 +272,14 @@ bool suits_npp(const View& view, std::size_t offset) {
 }  // namespace
 
 std::vector<Way> npp_ways(const Pipeline& pipeline, const Slot& like, Stream stream, Buffer& scratch) {
-  const Halo halo = pipeline.halo(like.in.shape);
+  if (pipeline.steps().size() > 1 || !suits_npp(like.in, like.offset) || !suits_npp(like.out, like.offset))
+    return {};
+  if (auto ways = npp_sampling_ways(pipeline.steps().front(), like, context_of(stream)); !ways.empty())
+    return ways;
+  const bool is_canny = std::holds_alternative<Canny>(pipeline.steps().front());
+  const Halo halo = is_canny ? Halo{} : pipeline.halo(like.in.shape);
   const int taps = halo.left + 1 + halo.right;
   if (taps != halo.top + 1 + halo.bottom) return {};
-  if (!suits_npp(like.in, like.offset) || !suits_npp(like.out, like.offset)) return {};
 
   const int channels = like.in.shape.channels;
   const auto ways = [&](const auto& functions) {

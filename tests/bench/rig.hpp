@@ -42,7 +42,7 @@ class Rig {
 
   /// Ways to copy the bytes of slots like this one.
   virtual std::vector<Way> copies(const Slot& slot) = 0;
-  /// The peer's ways to run the pipeline's one step on slots like this one. Valid until the next call.
+  /// The peer's ways to run the pipeline on slots like this one. Valid until the next call.
   virtual std::vector<Way> peers(const Pipeline& pipeline, const Slot& slot) = 0;
   /// Why `peers` may give nothing.
   virtual std::string why_no_peer() const = 0;

@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <span>
 
+#include "halotile/pipeline.hpp"
+#include "kernels/plan.hpp"
+
 namespace halotile::bench {
 namespace {
 
@@ -57,6 +60,28 @@ ConstView Noise::frame(const Shape& shape) {
   }
   return random_frame<float>(floats_, shape,
                              [](std::uint32_t bits) { return static_cast<float>(bits >> 8) * 0x1p-24F; });
+}
+
+ConstView Wallpaper::frame(const Shape& shape) {
+  if (frame_.shape() == shape) return frame_;
+  ConstView picture = picture_;
+  picture.alpha = Alpha::independent;
+  const Convert convert{shape.type, kernels::opaque_of(shape.type) / kernels::opaque_of(picture.shape.type)};
+  const Pipeline pipeline = shape.channels == 1 ? Pipeline{Gray{}, convert} : Pipeline{convert};
+  const Frame converted = pipeline(picture, {.device = Device::cpu()});
+  const ConstView tile = converted;
+
+  frame_ = Frame(shape);
+  const View whole = frame_.view();
+  for (int y = 0; y < shape.height; ++y) {
+    for (int x = 0; x < shape.width; ++x) {
+      for (int c = 0; c < shape.channels; ++c) {
+        std::copy_n(tile.address(x % tile.shape.width, y % tile.shape.height, c % tile.shape.channels),
+                    size_of(shape.type), whole.address(x, y, c));
+      }
+    }
+  }
+  return frame_;
 }
 
 void Ring::fill(const ConstView& image, const Shape& output, std::size_t offset) {

@@ -1,7 +1,9 @@
 // The memory that the benchmark works in.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "halotile/frame.hpp"
 
@@ -40,6 +42,19 @@ class Noise {
   Buffer floats_{Memory::host};
 };
 
+/// A picture repeated over frames in host memory, in the ranges of Noise.
+class Wallpaper {
+ public:
+  explicit Wallpaper(Frame picture) : picture_(std::move(picture)) {}
+
+  /// One channel is the picture's luma; more take its channels in turn. Valid until the next call.
+  ConstView frame(const Shape& shape);
+
+ private:
+  Frame picture_;
+  Frame frame_;
+};
+
 /// Packed input and output frames.
 struct Slot {
   View in;
@@ -47,7 +62,12 @@ struct Slot {
   std::size_t offset = 0;  ///< Of both from an aligned address.
 
   /// What a copy must read and write to move as many bytes as the filter. Both frames have room for it.
-  std::size_t copy_bytes() const { return (bytes_of(in.shape) + bytes_of(out.shape)) / 2; }
+  /// A step that changes the size is measured against a copy of the larger frame.
+  std::size_t copy_bytes() const {
+    const bool resizes = in.shape.width != out.shape.width || in.shape.height != out.shape.height;
+    return resizes ? std::max(bytes_of(in.shape), bytes_of(out.shape))
+                   : (bytes_of(in.shape) + bytes_of(out.shape)) / 2;
+  }
 };
 
 /// Hands out slots in turn, over more memory than a cache holds, so that no call finds its frame there.

@@ -23,14 +23,16 @@ struct Row {
   std::string name;
   std::string type;
   std::string size;
-  std::string border;
+  std::string border;  ///< "default" for the step's own.
+  std::string image;   ///< What the frames show: "noise", or a file's name.
   int offset = 0;
   std::string device;
   std::string hardware;
   std::string memory;
 
   double us = 0;
-  double copy_us = 0;  ///< Of a plain copy that moves as many bytes.
+  double copy_us = 0;                 ///< Of a plain copy that moves as many bytes.
+  std::optional<double> stepwise_us;  ///< Of a chain's steps, one by one.
   std::optional<Peer> peer;
   std::optional<double> target;  ///< In copies.
   std::optional<Relative> relative;

@@ -1,4 +1,5 @@
-// The search for cliffs: cases away from the tuned rows, each judged by the nearest of those.
+// The search for cliffs: cases away from the tuned rows, each judged by the nearest of those, and
+// growing windows, judged by the smallest.
 #pragma once
 
 #include <vector>
@@ -27,7 +28,7 @@ class Sweep {
 
   Bench& bench_;
   Size tuned_frame_;
-  std::vector<Measured> tuned_;
+  std::vector<Measured> measured_;
 };
 
 }  // namespace halotile::bench

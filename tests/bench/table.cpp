@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <string_view>
 
+#include "cases.hpp"
 #include "cli/common/messages.hpp"
 #include "report.hpp"
 
@@ -15,7 +17,7 @@ constexpr std::size_t kMostListed = 40;
 std::string fixed(double value, int decimals) { return fmt::format("{:.{}f}", value, decimals); }
 
 std::string frame_of(const Row& row) {
-  return row.size + (row.border == "reflect101" ? "" : " " + row.border) +
+  return row.size + (row.border == "default" ? "" : " " + row.border) +
          (row.offset == 0 ? "" : fmt::format(" +{}", row.offset));
 }
 
@@ -32,7 +34,7 @@ struct Cell {
 };
 
 std::vector<Cell> cells_of(const Row& row, Layout layout) {
-  std::vector<Cell> cells{{"case", -15, row.name}, {"type", -5, row.type}};
+  std::vector<Cell> cells{{"case", -25, row.name}, {"type", -5, row.type}};
   if (layout.sweep) cells.push_back({"frame", -19, frame_of(row)});
   cells.push_back({"us", 9, fixed(row.us, 1)});
   if (!layout.sweep) cells.push_back({"copy us", 8, fixed(row.copy_us, 1)});
@@ -84,6 +86,35 @@ double geometric_mean(const std::vector<double>& values) {
   return std::exp(sum / static_cast<double>(values.size()));
 }
 
+std::string means(const std::vector<Row>& rows) {
+  std::vector<double> copies;
+  std::vector<double> speedups;
+  std::vector<double> of_target;
+  std::vector<double> fused;
+  for (const Row& row : rows) {
+    copies.push_back(row.copies());
+    if (row.peer) speedups.push_back(row.peer->us / row.us);
+    if (row.stepwise_us) fused.push_back(*row.stepwise_us / row.us);
+    if (row.target) of_target.push_back(row.copies() / *row.target);
+  }
+  std::string text =
+      fmt::format("Time: {:.2f} x copy (geometric mean of {} rows).\n", geometric_mean(copies), rows.size());
+  if (!speedups.empty()) {
+    text += fmt::format("Speed: {:.2f} x peer (geometric mean of {} rows; lowest {:.2f}; {} slower).\n",
+                        geometric_mean(speedups), speedups.size(), std::ranges::min(speedups),
+                        std::ranges::count_if(speedups, [](double speedup) { return speedup < 1; }));
+  }
+  if (!fused.empty())
+    text += fmt::format("Fusion: {:.2f} x the speed of the steps one by one (geometric mean).\n",
+                        geometric_mean(fused));
+  if (!of_target.empty()) {
+    text += fmt::format("Targets: {} of {} met; the time is {:.2f} x target (geometric mean).\n",
+                        std::ranges::count_if(of_target, [](double share) { return share <= 1; }),
+                        of_target.size(), geometric_mean(of_target));
+  }
+  return text;
+}
+
 std::string cliffs(const std::vector<Row>& rows, Layout layout) {
   std::vector<Row> past;
   for (const Row& row : rows) {
@@ -102,7 +133,8 @@ std::string cliffs(const std::vector<Row>& rows, Layout layout) {
 }  // namespace
 
 std::string conditions(const Row& row) {
-  return cli::printable(fmt::format("{}; {} frames, {}", row.hardware, row.memory, frame_of(row)));
+  return cli::printable(
+      fmt::format("{}; {} frames of {}, {}", row.hardware, row.memory, row.image, frame_of(row)));
 }
 
 std::string table_head(const Row& first, Layout layout) {
@@ -117,25 +149,11 @@ std::string table_line(const Row& row, Layout layout) {
 }
 
 std::string summary(const std::vector<Row>& rows, Layout layout) {
-  std::vector<double> copies;
-  std::vector<double> speedups;
-  std::vector<double> of_target;
-  for (const Row& row : rows) {
-    copies.push_back(row.copies());
-    if (row.peer) speedups.push_back(row.peer->us / row.us);
-    if (row.target) of_target.push_back(row.copies() / *row.target);
-  }
-  std::string text = fmt::format("\nTime: {:.2f} x copy (geometric mean of {} rows).\n",
-                                 geometric_mean(copies), rows.size());
-  if (!speedups.empty()) {
-    text += fmt::format("Speed: {:.2f} x peer (geometric mean of {} rows; lowest {:.2f}; {} slower).\n",
-                        geometric_mean(speedups), speedups.size(), std::ranges::min(speedups),
-                        std::ranges::count_if(speedups, [](double speedup) { return speedup < 1; }));
-  }
-  if (!of_target.empty()) {
-    text += fmt::format("Targets: {} of {} met; the time is {:.2f} x target (geometric mean).\n",
-                        std::ranges::count_if(of_target, [](double share) { return share <= 1; }),
-                        of_target.size(), geometric_mean(of_target));
+  std::map<std::string_view, std::vector<Row>> groups;
+  for (const Row& row : rows) groups[group_of(row.name)].push_back(row);
+  std::string text;
+  for (const auto& [group, members] : groups) {
+    text += (groups.size() > 1 ? fmt::format("\nThe {} filters\n", group) : "\n") + means(members);
   }
   return layout.sweep ? text + cliffs(rows, layout) : text;
 }

@@ -1,7 +1,9 @@
 // Commands that fail: the exit code, the message, and that nothing is lost or left behind.
+#include <fmt/core.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "tests/cli/process.hpp"
 
@@ -97,13 +99,59 @@ TEST_F(Failing, WithoutAGpuAutoTakesTheCpuAndDevicesSaysWhy) {
   EXPECT_THAT(outcome.out, testing::MatchesRegex("cpu: [0-9]+ thread.*\ncuda: no usable GPU: .+\n"));
 }
 
+TEST_F(Failing, AnOldDriverIsNamedAndAutoTakesTheCpu) {
+  if (!fs::exists(HALOTILE_OLD_DRIVER)) GTEST_SKIP() << "needs a build with CUDA, and its build folder";
+  const char* const inherited = std::getenv("LD_LIBRARY_PATH");
+  const Conditions old{.environment = {"LD_LIBRARY_PATH=" HALOTILE_OLD_DRIVER +
+                                       (inherited == nullptr ? "" : std::string(":") + inherited)}};
+  expect_failure(3, {"in.png", "--device", "cuda", "-o", "out.png"}, "the NVIDIA driver supports CUDA 11.4",
+                 old);
+  // A pipe may be long, so a step as slow as this one would take a GPU.
+  const Outcome outcome = shell("halotile in.png --format ppm -o - | env '" + old.environment[0] +
+                                "' halotile - --disk 100 -o out.ppm");
+  EXPECT_EQ(outcome.code, 0) << outcome;
+  EXPECT_TRUE(same_bytes(read(path("out.ppm")), result_of({"in.png", "--disk", "100", "--device", "cpu"})));
+}
+
 TEST_F(Failing, TooLittleMemoryExitsWithThree) {
   const Conditions small{.address_space = rlim_t{200} << 20};
   write(path("large.png"), flat_image({4000, 4000, 3}, 0));
-  expect_failure(3, {"large.png", "--convert", "f32", "--device", "cpu", "-o", "out.npy"}, "out of memory",
-                 small);
+  expect_failure(
+      3, {"large.png", "--convert", "f32", "--box", "3,border=wrap", "--device", "cpu", "-o", "out.npy"},
+      "out of memory", small);
   save("huge.hdr", "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 10000 +X 10000\ndata");
   expect_failure(3, {"huge.hdr", "-o", "out.npy"}, "cannot read huge.hdr: out of memory", small);
+}
+
+TEST_F(Failing, WhatIsPastALimitIsRefusedInLittleMemory) {
+  const Conditions small{.address_space = rlim_t{1} << 30};
+  const std::pair<Words, const char*> steps[] = {
+      {{"--box", "4096"}, "4095"},  {{"--gaussian", "1,size=4097"}, "4095"},
+      {{"--disk", "128"}, "255"},   {{"--dilate", "256"}, "255"},
+      {{"--median", "513"}, "511"}, {{"--bilateral", "1,range=1,size=257"}, "255"}};
+  for (const auto& [step, limit] : steps)
+    expect_failure(2, {"in.png", step[0], step[1], "-o", "out.png"}, limit, small);
+
+  // Past the limit on a side, past that on pixels, and within both but far beyond the file's few bytes.
+  for (const Size size : {Size{(1 << 20) + 1, 1}, Size{65000, 65000}, Size{32000, 32000}}) {
+    const auto [across, down] = size;
+    const std::string array =
+        fmt::format("{{'descr': '|u1', 'fortran_order': False, 'shape': ({}, {}, 3), }}\n", down, across);
+    std::string bmp = encode("bmp", flat_image({1, 1, 3}, 0));
+    bmp.replace(18, 8, little(size.width) + little(size.height));
+    const std::string files[] = {
+        fmt::format("P6 {} {} 255\nabc", across, down),
+        fmt::format("PF {} {} -1\nabc", across, down),
+        "\x93NUMPY" + bytes({1, 0}) + little(array.size(), 2) + array,
+        fmt::format("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {} +X {}\ndata", down, across),
+        "\x89PNG\r\n\x1a\n" + png_chunk("IHDR", big(size.width) + big(size.height) + bytes({8, 2, 0, 0, 0})) +
+            png_chunk("IDAT", "x") + png_chunk("IEND", ""),
+        bmp};
+    for (const std::string& file : files) {
+      save("claim", file);
+      expect_failure(3, {"claim", "--gaussian", "1", "-o", "out.npy"}, "cannot read claim", small);
+    }
+  }
 }
 
 TEST_F(Failing, NoLimitOnMemoryMakesItCrash) {
@@ -124,7 +172,7 @@ TEST_F(Failing, AWriteThatRunsOutOfRoomLeavesTheInputWhole) {
 
 TEST_F(Failing, ASignalDuringTheWriteLeavesNoPartialFile) {
   write(path("large.npy"), random_image({3000, 2000, 3}));
-  for (const int signal : {SIGINT, SIGTERM}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
     save("out.png", "old");
     const Process process = start({"large.npy", "-o", "out.png"});
     siginfo_t ended{};
@@ -133,7 +181,10 @@ TEST_F(Failing, ASignalDuringTheWriteLeavesNoPartialFile) {
     }
     ::kill(process.id, signal);
     const Outcome outcome = process.finish();
-    EXPECT_THAT(listing(), ElementsAre("in.png", "large.npy", "out.png"));
+    Words left = listing();
+    if (signal == SIGKILL)
+      std::erase_if(left, [](const std::string& name) { return name.starts_with(".halotile-"); });
+    EXPECT_THAT(left, ElementsAre("in.png", "large.npy", "out.png"));
     if (contents(path("out.png")) == "old") {
       EXPECT_EQ(outcome.code, -signal);
     } else {  // On a busy machine, the signal may come too late.

@@ -1,4 +1,6 @@
 // Commands that succeed.
+#include <array>
+
 #include "halotile/pipeline.hpp"
 #include "halotile/registry.hpp"
 #include "tests/cli/process.hpp"
@@ -14,6 +16,11 @@ using testing::Not;
 
 Frame on_cpu(const Pipeline& pipeline, const ConstView& image) {
   return pipeline(image, {.device = Device::cpu()});
+}
+
+std::string exif_with_artist(const std::string& name) {
+  return "II" + little(42, 2) + little(8) + little(1, 2) + little(0x13b, 2) + little(2, 2) +
+         little(name.size()) + little(26) + little(0) + name;
 }
 
 class Filtering : public WithProgram {
@@ -122,6 +129,34 @@ TEST_F(Filtering, AnOpaquePictureStaysOpaqueButAnArrayHasNoAlpha) {
   EXPECT_TRUE(same_bytes(result_of({"white.npy", "--correlate", "1 -1"}), flat_image({1, 1, 4}, 0)));
 }
 
+TEST_F(Filtering, AlphaWeighsColoursUnlessItIsIndependent) {
+  write(path("edge.png"), image_of({2, 1, 4}, {0, 255, 0, 0, 255, 0, 0, 200}));
+  EXPECT_TRUE(same_bytes(result_of({"edge.png", "--box", "2x1"}, "out.png"),
+                         image_of({2, 1, 4}, {255, 0, 0, 100, 255, 0, 0, 100})));
+  EXPECT_TRUE(same_bytes(result_of({"edge.png", "--box", "2x1", "--alpha", "independent"}, "out.png"),
+                         image_of({2, 1, 4}, {128, 128, 0, 100, 128, 128, 0, 100})));
+  EXPECT_TRUE(same_bytes(result_of({"edge.png", "--gray", "--gradient", "sobel"}, "out.png"),
+                         image_of({2, 1, 2}, {0, 0, 0, 200})));
+  expect_failure(2, {"edge.png", "--alpha", "off", "-o", "other.png"}, "must be auto or independent");
+}
+
+TEST_F(Filtering, LinearLightAlsoHoldsWhenTheResultIsNarrowed) {
+  write(path("stripes.png"), image_of({2, 1, 1, Type::u16}, {0, 65535}));
+  EXPECT_TRUE(same_bytes(result_of({"stripes.png", "--linear", "--box", "2x1"}, "out.pgm"),
+                         flat_image({2, 1, 1, Type::u16}, 48192)));
+  EXPECT_THAT(samples_of(result_of({"stripes.png", "--linear", "--box", "2x1"}, "out.tga")),
+              testing::Each(188));
+}
+
+TEST_F(Filtering, AResultThatStaysInLinearLightLosesTheProfile) {
+  const std::string profile = icc_profile("RGB ");
+  write(path("profiled.png"), input_, {.metadata = {profile}});
+  for (const std::string type : {"u8", "f32"}) {
+    result_of({"profiled.png", "--linear", "--convert", type}, "out.tif");
+    EXPECT_EQ(inspect(path("out.tif")).metadata.icc_profile, type == "u8" ? profile : "");
+  }
+}
+
 TEST_F(Filtering, APhonePhotographComesOutUprightWithItsProfileAndWithoutItsPreviews) {
   const std::string profile = icc_profile("RGB ");
   const std::string exif = "Exif" + big(0, 2) + exif_with_orientation(6) + "thumbnail";
@@ -134,6 +169,111 @@ TEST_F(Filtering, APhonePhotographComesOutUprightWithItsProfileAndWithoutItsPrev
     EXPECT_TRUE(info.metadata.icc_profile == profile);
     EXPECT_THAT(contents(path(output)), AllOf(Not(HasSubstr("thumbnail")), Not(HasSubstr("preview"))));
   }
+}
+
+TEST_F(Filtering, ExifAndResolutionAreKeptUnlessStripped) {
+  const Metadata metadata{icc_profile("RGB "), {}, exif_with_artist("Ansel"), Resolution{300, 300}};
+  write(path("photo.jpg"), input_, {.metadata = metadata});
+  for (const char* output : {"out.jpg", "out.png", "out.tif", "out.webp"}) {
+    result_of({"photo.jpg", "--box", "3"}, output);
+    EXPECT_THAT(inspect(path(output)).metadata.exif, HasSubstr("Ansel")) << output;
+    EXPECT_EQ(inspect(path(output)).metadata.resolution, metadata.resolution) << output;
+    result_of({"photo.jpg", "--strip"}, output);
+    EXPECT_TRUE(contents(path(output)) == encode(path(output).extension().string(), read(path("photo.jpg"))))
+        << output;
+  }
+}
+
+TEST_F(Filtering, SixteenBitPngAndTiffGiveSixteenBits) {
+  const Frame deep = random_image({20, 10, 3, Type::u16});
+  for (const std::string extension : {"png", "tif"}) {
+    write(path("deep." + extension), deep);
+    EXPECT_TRUE(same_bytes(result_of({"deep." + extension, "--unsharp", "1"}, "out." + extension),
+                           on_cpu({Unsharp{}}, deep)));
+  }
+}
+
+TEST_F(Filtering, ThreePagesGiveThreeFilteredPagesOrAnError) {
+  const std::array pages = {random_image({9, 7, 3}), random_image({1500, 1200}),
+                            random_image({4, 5, 1, Type::u16})};
+  Writer writer(path("pages.tif"), 3);
+  for (const Frame& page : pages) {
+    writer.begin(page.shape());
+    writer.write_rows(page);
+  }
+  writer.commit();
+  expect_failure(2, {"pages.tif", "--box", "3", "-o", "out.png"}, "there are 3 images");
+  for (const char* output : {"out.tif", "out.pam"}) {
+    EXPECT_EQ(run({"pages.tif", "--box", "3", "-o", output}).code, 0);
+    const std::vector<Frame> results = images_in(contents(path(output)));
+    ASSERT_EQ(results.size(), 3);
+    for (std::size_t i = 0; i < 3; ++i)
+      EXPECT_TRUE(same_bytes(results[i], on_cpu({Box{}}, pages.at(i)))) << i;
+  }
+}
+
+TEST_F(Filtering, MemoryGrowsNeitherWithPagesNorWithHeight) {
+  const Frame page = flat_image({1000, 1000, 3}, 9);
+  const auto peak = [&](const std::string& name, int pages, int repeats) {
+    Writer writer(path(name), pages);
+    for (int i = 0; i < pages; ++i) {
+      writer.begin({1000, 1000 * repeats, 3});
+      for (int j = 0; j < repeats; ++j) writer.write_rows(page);
+    }
+    writer.commit();
+    const Outcome outcome = run({name, "--gaussian", "2", "--device", "cpu", "--threads", "2", "--in-place"});
+    EXPECT_EQ(outcome.code, 0) << outcome;
+    return outcome.peak_kilobytes;
+  };
+  constexpr long kHalfOfThePixels = 45'000;
+  EXPECT_LT(peak("a.tif", 32, 1), peak("a.tif", 2, 1) + kHalfOfThePixels);
+  for (const char* name : {"a.jpg", "a.png"})
+    EXPECT_LT(peak(name, 1, 32), peak(name, 1, 2) + kHalfOfThePixels);
+}
+
+TEST_F(Filtering, AStepThatHoldsAHugePictureWholeSaysSoBeforeMemoryRunsOut) {
+  const std::string header = "P5 20000 20000 255\n";
+  save("huge.pgm", header);
+  std::filesystem::resize_file(path("huge.pgm"), header.size() + std::size_t{20000} * 20000);
+  const Outcome outcome = run(
+      {"huge.pgm", "--gaussian", "1", "--normalize", "--device", "cpu", "--threads", "1", "-o", "out.pgm"},
+      {.address_space = 700 << 20});
+  EXPECT_EQ(outcome.code, 3);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("huge.pgm: step 2 (normalize) needs the whole image"),
+                                 HasSubstr("out of memory")));
+}
+
+TEST_F(Filtering, ALargePictureGoesInBandsToTheSameFileAndDamageLeavesNone) {
+  const Frame large = random_image({900, 1300, 3});
+  const std::string jpeg = encode("jpg", large);
+  save("plain.jpg", jpeg);
+  save("turned.jpg", with_segment(jpeg, 0xe1, "Exif" + big(0, 2) + exif_with_orientation(7)));
+  for (const char* input : {"plain.jpg", "turned.jpg"}) {
+    const Frame expected = on_cpu({Gaussian{2}}, read(path(input)));
+    for (const std::string extension : {"jpg", "png"}) {
+      EXPECT_EQ(run({input, "--gaussian", "2", "--threads", "2", "-o", "out." + extension}).code, 0);
+      EXPECT_TRUE(contents(path("out." + extension)) == encode(extension, expected)) << input << extension;
+    }
+  }
+  save("cut.jpg", jpeg.substr(0, jpeg.size() * 3 / 4) + "\xff\xd9");
+  expect_failure(3, {"cut.jpg", "--gaussian", "2", "--threads", "2", "-o", "new.jpg"}, "cannot read cut.jpg");
+}
+
+TEST_F(Filtering, JsonListsEachFileAndNeverReplacesAnImage) {
+  save("bad \"\xff.png", "text");
+  const Outcome outcome = run({"in.png", "bad \"\xff.png", "--gray", "-d", "out", "--json", "-"});
+  EXPECT_EQ(outcome.code, 3);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr(R"("output": "out/in.png",
+    "status": "written",
+    "images": 1,
+    "width": 61,
+    "height": 47,
+    "channels": 1,)"),
+                                 HasSubstr("\"out/bad \\\"\uFFFD.png\",\n    \"status\": \"failed\"")));
+  EXPECT_EQ(run({"absent.png", "-o", "out.png", "--json", "list.json"}).code, 3);
+  EXPECT_THAT(contents(path("list.json")), HasSubstr("cannot read absent.png"));
+  expect_failure(2, {"--json", "other.png", "in.png", "-o", "out.png"}, "would replace an image");
+  expect_failure(2, {"list.json", "--json", "./list.json", "-o", "out.png"}, "would replace an image");
 }
 
 TEST_F(Filtering, InPlaceReplacesTheInputInItsOwnFormat) {
@@ -189,6 +329,23 @@ TEST_F(GpuFiltering, AnEightBitGaussianTakesTheTensorCoresIfThereAreAny) {
     EXPECT_THAT(text, HasSubstr("device: cuda"));
     EXPECT_EQ(text.find("tensor cores") != std::string::npos, devices().gpus.front().tensor_cores) << text;
   }
+}
+
+TEST_F(GpuFiltering, FoldersAndPipesSpreadOverAGpuThatIsNamedTwice) {
+  const Outcome outcome = shell(R"(
+    mkdir in && for i in $(seq 40); do halotile in.png --box $i -o in/$i.ppm; done
+    for device in cpu cuda:0,0; do
+      halotile in --gaussian 2 --device $device --threads 3 -d $device
+      cat in/*.ppm | halotile - --gaussian 2 --device $device -o - > $device/all.ppm
+    done
+    diff -r cpu cuda:0,0)");
+  EXPECT_EQ(outcome.code, 0) << outcome;
+}
+
+TEST_F(GpuFiltering, AHugePictureGoesThroughInBands) {
+  write(path("large.npy"), random_image({6000, 6000, 3}));
+  EXPECT_TRUE(same_bytes(result_of({"large.npy", "--gaussian", "2", "--device", "cuda"}),
+                         on_cpu({Gaussian{2}}, read(path("large.npy")))));
 }
 
 TEST_F(GpuFiltering, AGpuThatIsNotThereFails) {

@@ -94,6 +94,16 @@ TEST_F(Folders, ResultsKeepTheirPathsAndEqualThoseOfSingleRuns) {
   }
 }
 
+TEST_F(Folders, UnusualNamesAreKept) {
+  const Words names = {" a  b .png",  "$(x) 'y' \"z\" *.png", "%s{0}.png",  "--gray.png",
+                       "caf\xe9.png", "line\nbreak.png",      "\u753b.png", std::string(251, 'n') + ".png"};
+  for (const std::string& name : names) add({"p/" + name});
+  expect_done({"p", "--gaussian", "2", "-d", "out"}, "8 written, 0 failed");
+  EXPECT_THAT(files_in("out"), testing::UnorderedElementsAreArray(names));
+  for (const std::string& name : names)
+    EXPECT_TRUE(contents(path("out/" + name)) == blurred("p/" + name)) << name;
+}
+
 TEST_F(Folders, WhatIsNotAnImageIsPassedOverAndCounted) {
   add({"p/a.png", "p/x/b.png", "p/.cache/c.png"});
   save("p/notes.txt", "text");

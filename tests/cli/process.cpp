@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <stdexcept>
+#include <utility>
 
 namespace halotile::test {
 namespace {
@@ -22,6 +24,10 @@ std::vector<char*> pointers_to(Words& words) {
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   return pointers;
+}
+
+std::filesystem::path programs_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
 void limit(int resource, rlim_t most) {
@@ -40,8 +46,19 @@ Outcome Process::finish() const {
 }
 
 Process WithProgram::start(Words arguments, Conditions conditions) const {
-  arguments.insert(arguments.begin(),
-                   std::filesystem::read_symlink("/proc/self/exe").replace_filename("halotile"));
+  arguments.insert(arguments.begin(), programs_folder() / "halotile");
+  return spawn(std::move(arguments), std::move(conditions));
+}
+
+Outcome WithProgram::shell(const std::string& script) const {
+  const std::string search = "PATH=" + programs_folder().string() + ":" + std::getenv("PATH");
+  return spawn({"/usr/bin/env", search, "bash", "-o", "pipefail", "-c", "exec </dev/null\n" + script}, {})
+      .finish();
+}
+
+bool WithProgram::lacks(const std::string& program) const { return shell("command -v " + program).code != 0; }
+
+Process WithProgram::spawn(Words arguments, Conditions conditions) const {
   for (char** inherited = environ; *inherited != nullptr; ++inherited) {
     conditions.environment.emplace_back(*inherited);  // The first of a name counts.
   }
@@ -57,6 +74,7 @@ Process WithProgram::start(Words arguments, Conditions conditions) const {
   ::dup2(process.out, STDOUT_FILENO);
   ::dup2(conditions.terminal >= 0 ? conditions.terminal : process.err, STDERR_FILENO);
   std::signal(SIGINT, SIG_DFL);  // A shell ignores it in background jobs.
+  std::signal(SIGPIPE, SIG_DFL);
   limit(RLIMIT_AS, conditions.address_space);
   limit(RLIMIT_FSIZE, conditions.file_size);
   if (::chdir(folder.c_str()) == 0) ::execve(argv[0], argv.data(), environment.data());

@@ -49,6 +49,9 @@ class WithProgram : public WithFolder {
   Outcome run(const Words& arguments, const Conditions& conditions = {}) const {
     return start(arguments, conditions).finish();
   }
+  /// Runs a bash script that finds this halotile on its PATH. A pipeline fails if any part of it does.
+  Outcome shell(const std::string& script) const;
+  bool lacks(const std::string& program) const;
   /// Runs with `-o output`, expects success, and reads the output.
   Frame result_of(Words arguments, const std::string& output = "out.npy") const;
   /// Expects the exit code, one line of error that has `message` in it, and no new file.
@@ -56,6 +59,9 @@ class WithProgram : public WithFolder {
                       const Conditions& conditions = {}) const;
 
   const Frame input_ = random_image({61, 47, 3});
+
+ private:
+  Process spawn(Words arguments, Conditions conditions) const;
 };
 
 }  // namespace halotile::test

@@ -20,7 +20,7 @@ std::string described(const Pipeline& pipeline, const ConstView& input) {
 
 }  // namespace
 
-Step step_of(std::string_view text, const Border& border) {
+Step step_of(std::string_view text, const std::optional<Border>& border) {
   const std::size_t space = std::min(text.find(' '), text.size());
   std::string argument(text.substr(std::min(space + 1, text.size())));
   std::erase(argument, '\'');

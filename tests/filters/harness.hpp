@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <string_view>
 
 #include "halotile/pipeline.hpp"
@@ -16,7 +17,7 @@ inline constexpr Border kBorders[] = {{Border::reflect101}, {Border::reflect},  
                                       {Border::wrap},       {Border::constant}, {Border::constant, 200.6}};
 
 /// From the command line's words: "gaussian 2,size=5".
-Step step_of(std::string_view text, const Border& border = {});
+Step step_of(std::string_view text, const std::optional<Border>& border = {});
 
 /// The result, in host memory. A GPU filters a host frame and a device frame, which take different
 /// kernels, and the test fails unless both give the CPU's bytes.

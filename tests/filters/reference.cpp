@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "edge_reference.hpp"
+#include "sampling_reference.hpp"
 #include "tests/support/compare.hpp"
 
 namespace halotile::test {
@@ -34,22 +36,6 @@ double saturated(double value, Type type) {
   if (type == Type::f32) return value;
   return type == Type::s16 ? std::clamp(value, -32768.0, 32767.0)
                            : std::clamp(value, 0.0, type == Type::u8 ? 255.0 : 65535.0);
-}
-
-double stored(double value, Type type) {
-  return type == Type::f32 ? static_cast<float>(value) : saturated(std::nearbyint(value), type);
-}
-
-/// Folds a position into a line, one edge at a time; -1 stands for the constant.
-int folded(int at, int length, Border::Mode mode) {
-  while (at < 0 || at >= length) {
-    if (mode == Border::constant) return -1;
-    if (mode == Border::replicate || length == 1) return std::clamp(at, 0, length - 1);
-    if (mode == Border::wrap) at += at < 0 ? length : -length;
-    if (mode == Border::reflect) at = at < 0 ? -1 - at : 2 * length - 1 - at;
-    if (mode == Border::reflect101) at = at < 0 ? -at : 2 * length - 2 - at;
-  }
-  return at;
 }
 
 std::vector<int> folded_line(int length, int taps, int anchor, Border::Mode mode) {
@@ -162,6 +148,8 @@ class Reference {
  public:
   explicit Reference(const ConstView& input)
       : shape_(input.shape), order_(input.order), in_(samples_of(input)) {}
+  Reference(const Shape& shape, Samples samples)
+      : shape_(shape), order_(ChannelOrder::rgb), in_(std::move(samples)) {}
 
   Sums separable(const Taps& row, const Taps& column, const Border& border,
                  std::optional<Point> anchor = {}) const {
@@ -185,9 +173,10 @@ class Reference {
       return rounded(separable(row, column, step.border), shape_.type);
     }
     const double one = shape_.type == Type::u8 ? 256 : 65536;
-    Samples blurred = separable(in_fixed_point(row, one), in_fixed_point(column, one), step.border).values;
+    const Sums sums = separable(in_fixed_point(row, one), in_fixed_point(column, one), step.border);
+    Samples blurred = sums.values;
     for (double& value : blurred) value = std::floor(value + 0.5);
-    return {shape_, blurred, blurred};
+    return {shape_, blurred, blurred, sums.values, sums.scale};
   }
 
   Expected operator()(const Box& step) const {
@@ -331,6 +320,35 @@ class Reference {
     return mean(sampled({reach, reach}, weight), step.border);
   }
 
+  Expected operator()(const Median& step) const { return (*this)(Percentile{50, step.size, step.border}); }
+
+  Expected operator()(const Percentile& step) const {
+    const Samples result = ranked(step, shape_, in_);
+    return {shape_, result, result};
+  }
+
+  template <Morph kKind>
+  Expected operator()(const Morphology<kKind>& step) const {
+    const Samples result = morphed(kKind, {step.size, step.shape, step.iterations, step.border}, shape_, in_);
+    return {shape_, result, result};
+  }
+
+  Expected operator()(const EdgeStep auto& step) const {
+    const Bounds bounds = bounds_of(
+        step, {shape_, shape_.type, in_, Samples(in_.size(), 1), stored(border_value(step), shape_.type)});
+    const int channels = static_cast<int>(bounds.low.size()) / (shape_.width * shape_.height);
+    const auto widened = [&](const Samples& values) { return rounded({values, bounds.scale}, bounds.type); };
+    const Shape shape{shape_.width, shape_.height, channels, bounds.type};
+    if (bounds.scale == 0) return {shape, bounds.low, bounds.high};
+    return {shape, widened(bounds.low).lowest, widened(bounds.high).highest};
+  }
+
+  Expected operator()(const MovingStep auto& step) const {
+    const Moved moved = moved_by(step, shape_, in_, stored(border_value_of(step), shape_.type));
+    const double peak = std::max(magnitude({}), std::ranges::max(moved.magnitudes));
+    return Reference(moved.shape, {}).rounded({moved.values, peak, moved.copies}, shape_.type);
+  }
+
   Expected operator()(const Gray& /*step*/) const {
     const bool colour = shape_.channels >= 3;
     Samples gray;
@@ -393,10 +411,13 @@ class Reference {
     const bool exact =
         sums.whole && is_whole(delta) && sums.scale + std::abs(delta) < (type == Type::f32 ? 0x1p24 : 0x1p53);
     const double slack = kFloatError * (sums.scale + std::abs(delta));
-    Expected expected{
-        {shape_.width, shape_.height, shape_.channels, type}, sums.values, std::move(sums.values)};
+    Expected expected{{shape_.width, shape_.height, shape_.channels, type},
+                      sums.values,
+                      std::move(sums.values),
+                      {},
+                      sums.scale};
     for (std::size_t i = 0; i < expected.lowest.size(); ++i) {
-      const double value = expected.lowest[i] + delta;
+      const double value = expected.unrounded.emplace_back(expected.lowest[i] + delta);
       if (exact) {
         expected.lowest[i] = expected.highest[i] = stored(value, type);
       } else {
@@ -414,7 +435,26 @@ class Reference {
 
 }  // namespace
 
+double stored(double value, Type type) {
+  return type == Type::f32 ? static_cast<float>(value) : saturated(std::nearbyint(value), type);
+}
+
+int folded(int at, int length, Border::Mode mode) {
+  while (at < 0 || at >= length) {
+    if (mode == Border::constant || mode == Border::ignore) return -1;
+    if (mode == Border::replicate || length == 1) return std::clamp(at, 0, length - 1);
+    if (mode == Border::wrap) at += at < 0 ? length : -length;
+    if (mode == Border::reflect) at = at < 0 ? -1 - at : 2 * length - 1 - at;
+    if (mode == Border::reflect101) at = at < 0 ? -at : 2 * length - 2 - at;
+  }
+  return at;
+}
+
 Expected reference(const Step& step, const ConstView& input) { return std::visit(Reference(input), step); }
+
+Expected reference(const Step& step, const Shape& shape, Samples samples) {
+  return std::visit(Reference(shape, std::move(samples)), step);
+}
 
 testing::AssertionResult meets(const ConstView& actual, const Expected& expected) {
   if (actual.shape != expected.shape) {

@@ -80,9 +80,9 @@ TEST(Registry, ParsesEachKindOfValue) {
 }
 
 TEST(Registry, AStepsOwnBorderWins) {
-  EXPECT_EQ(to_string(step_of("box 3", {Border::wrap})), "box 3,border=wrap");
-  EXPECT_EQ(to_string(step_of("box 3,border=reflect101", {Border::wrap})), "box 3");
-  EXPECT_EQ(to_string(step_of("gray", {Border::wrap})), "gray");
+  EXPECT_EQ(to_string(step_of("box 3", Border{Border::wrap})), "box 3,border=wrap");
+  EXPECT_EQ(to_string(step_of("box 3,border=reflect101", Border{Border::wrap})), "box 3");
+  EXPECT_EQ(to_string(step_of("gray", Border{Border::wrap})), "gray");
   for (const Border& border : kBorders) EXPECT_EQ(parse_border(to_string(border)), border);
   for (const char* text : {"", "mirror", "wrap:1", "constant:", "constant:nan", "constant:1e39"}) {
     EXPECT_THAT([&] { parse_border(text); }, ThrowsMessage<InvalidArgument>(HasSubstr("border is"))) << text;
@@ -96,7 +96,7 @@ TEST(Registry, PrintsWhatItParses) {
   const Frame input = random_image({9, 7, 3});
   for (const FilterInfo& info : filters()) {
     for (const std::string& variant : variants_of(info.name)) {
-      const Step step = step_of(variant, {Border::constant, 9});
+      const Step step = step_of(variant, Border{Border::constant, 9});
       const Step again = step_of(to_string(step));
       EXPECT_TRUE(same_bytes(Pipeline{again}(input), Pipeline{step}(input))) << variant;
     }

@@ -98,10 +98,12 @@ TEST_P(Sweep, InPlace) {
     const Pipeline pipeline{step};
     const Frame expected = pipeline(input, {.device = Device::cpu()});
     for (const Memory memory : memories_of(device())) {
-      // A result of another type or channel count lies over the same rows.
+      // A result of another shape lies over the same rows.
       const Shape wider = std::max(input.shape, expected.shape(),
                                    [](auto& a, auto& b) { return a.row_bytes() < b.row_bytes(); });
-      Frame rows(wider, memory);
+      Frame rows(
+          {wider.width, std::max(input.shape.height, expected.shape().height), wider.channels, wider.type},
+          memory);
       const View in(rows.view().data, input.shape, rows.view().row_stride, memory);
       const View out(rows.view().data, expected.shape(), rows.view().row_stride, memory);
       copy(input, in);
@@ -120,6 +122,9 @@ TEST_P(Sweep, NanAndInfinityStayInsideTheWindow) {
   for (const std::string& variant : variants()) {
     const Pipeline pipeline{step_of(variant)};
     const Halo halo = pipeline.halo(kShape);
+    if (halo.left == kShape.width - 1) continue;
+    // Its channels share their weights.
+    const int reached = std::holds_alternative<Bilateral>(pipeline.steps().front()) ? kShape.channels : 1;
     const Frame before = filtered(pipeline, clean, device());
     for (const std::uint32_t bits : {0xFFC01234U, 0x7F800001U, 0x7F800000U, 0xFF800000U}) {
       SCOPED_TRACE(testing::Message() << variant << " on the bits " << std::hex << bits);
@@ -127,7 +132,8 @@ TEST_P(Sweep, NanAndInfinityStayInsideTheWindow) {
       std::memcpy(spoiled.view().address(kAt.x, kAt.y), &bits, sizeof bits);
       Frame after = filtered(pipeline, spoiled, device());
       const bool is_float = after.shape().type == Type::f32;
-      if (is_float && std::isnan(std::bit_cast<float>(bits))) {
+      const bool outvotes_nan = variant.starts_with("median") || variant.starts_with("percentile");
+      if (is_float && std::isnan(std::bit_cast<float>(bits)) && !outvotes_nan) {
         EXPECT_EQ(std::memcmp(after.view().address(kAt.x, kAt.y), &kStoredNan, sizeof kStoredNan), 0);
       }
 
@@ -140,7 +146,7 @@ TEST_P(Sweep, NanAndInfinityStayInsideTheWindow) {
           if (is_float && std::isnan(*reinterpret_cast<float*>(sample))) {
             ASSERT_EQ(std::memcmp(sample, &kStoredNan, sizeof kStoredNan), 0) << "at " << x << ", " << y;
           }
-          std::memcpy(sample, before.view().address(x, y), size_of(after.shape().type));
+          std::copy_n(before.view().address(x, y), reached * size_of(after.shape().type), sample);
         }
       }
       EXPECT_TRUE(same_bytes(after, before));
@@ -192,7 +198,9 @@ auto every_filter() {
 }
 
 std::string name_of(const testing::TestParamInfo<FilterOnDevice>& info) {
-  return std::get<std::string>(info.param) + "_" + to_string(std::get<Device>(info.param));
+  std::string name = std::get<std::string>(info.param);
+  std::ranges::replace(name, '-', '_');
+  return name + "_" + to_string(std::get<Device>(info.param));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Sweep,

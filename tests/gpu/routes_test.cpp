@@ -42,6 +42,13 @@ TEST_F(GpuRoute, ADeviceFrameIsReadInPlace) {
   EXPECT_THAT(route, ContainsRegex("route: +device memory -> shared tile"));
 }
 
+TEST_F(GpuRoute, TwoSeparableTermsShareTheirRows) {
+  for (const Type type : kTypes) {
+    EXPECT_THAT(route_of(LaplacianOfGaussian{2}, {201, 70, 3, type}, Memory::device),
+                HasSubstr("ring of rows"));
+  }
+}
+
 TEST_F(GpuRoute, AMappedFrameCrossesTheBusLikeAPinnedOne) {
   if (devices().gpus.front().managed_memory) GTEST_SKIP() << "set HALOTILE_UNIFIED=mapped";
   EXPECT_THAT(route_of(Sharpen{}, {101, 70, 3}, Memory::unified), HasSubstr("upload -> CUDA array"));
@@ -68,6 +75,19 @@ TEST_F(GpuRoute, TheEightBitGaussianRunsOnTensorCores) {
 TEST_F(GpuRoute, AKernelLargerThanTheBankStaysInGlobalMemory) {
   EXPECT_THAT(route_of(Correlate{dense_kernel({131, 131})}, {40, 30, 1, Type::f32}, Memory::device),
               HasSubstr("in global memory"));
+}
+
+TEST_F(GpuRoute, AutomaticTakesItOnlyForWorkThatRepaysIt) {
+  EXPECT_EQ(Pipeline{Gaussian{}}.device_for({32, 32, 3}, {.frames = 1'000'000}), Device::cpu());
+  EXPECT_EQ(Pipeline{Disk{100}}.device_for({1920, 1080, 3}, {.frames = 1000}).kind, Device::Kind::cuda);
+}
+
+TEST(AutomaticChoice, GivesTheSameBytesHoweverManyFramesAreExpected) {
+  const Frame image = random_image({640, 200, 3, Type::f32});
+  for (const std::int64_t frames : {0, 30, 300, 3000, 30000}) {
+    const Pipeline pipeline{Disk{8}};
+    EXPECT_TRUE(same_bytes(pipeline(image, {.frames = frames}), pipeline(image, {.device = Device::cpu()})));
+  }
 }
 
 TEST_F(GpuRoute, AHostPointerThatClaimsDeviceMemoryIsRefused) {

@@ -36,7 +36,7 @@ class GpuSchedule : public OnGpu {
     const Frame expected = Pipeline{step}(image, {.device = Device::cpu()});
     const GuardedImage in(image.view().crop(window), layout, Memory::device);
     const GuardedImage out(expected.view().crop(area).shape, layout, Memory::device);
-    const auto way = schedule(lower(step, {shape.type, shape.channels}, {}), gpu, cuda::Origin::device);
+    const auto way = schedule(plain_pass(step, {shape.type, shape.channels}), gpu, cuda::Origin::device);
     const gpu::Scratch scratch(way->scratch_bytes(area.width, window.height), nullptr);
     way->launch({{in.view().data, in.view().row_stride, window},
                  {out.view().data, out.view().row_stride, area},
@@ -89,6 +89,7 @@ TEST_P(GpuScheduleOn, EveryKernelSizeOnWiderSamples) {
     const Kernel line = dense_kernel({taps, 1});
     check_whole(Separable{.row = line.weights, .column = line.weights, .border = border}, shape);
     check_whole(Box{{136 - taps, taps}, border}, {shape.width, shape.height, shape.channels, Type::f32});
+    check_whole(DifferenceOfGaussians{taps / 16.0, (136 - taps) / 16.0, border}, shape);
     check_whole(Gaussian{0, {taps | 1, 3}, 0, border}, shape, {0, 4, true});
     check_whole(Correlate{.kernel = dense_kernel({1 + taps % 7, taps}), .border = border}, shape);
     check_whole(Correlate{.kernel = dense_kernel({taps, 1 + taps % 7}), .border = border}, shape);
@@ -109,6 +110,17 @@ std::vector<Step> every_kind_of_step(const Border& border) {
           Gradient{.border = border},
           DifferenceOfGaussians{2, 3, border},
           LaplacianOfGaussian{20, border},
+          Dilate{.size = {15, 6}, .border = border},
+          Erode{.size = {90, 150}, .border = border},
+          Dilate{.size = {33, 129}, .border = border},
+          Erode{.size = {41, 70}, .shape = Element::ellipse, .border = border},
+          Median{3, border},
+          Median{7, border},
+          Median{11, border},
+          Percentile{30, 21, border},
+          Bilateral{2, 9000, 9, border},
+          Bilateral{9, 90, 41, border},
+          Threshold{0.5},
           Gray{},
           Convert{Type::s16, 3, -9}};
 }
@@ -126,6 +138,77 @@ TEST_P(GpuScheduleOn, MeansOfEveryLengthOnIntegerSamples) {
       check_whole(Gaussian{0, {taps | 1, taps | 1}, 0, border}, shape, layout);
       check_whole(Gaussian{0, {taps | 1, 1}, 0, border}, shape, layout);
     }
+  }
+}
+
+TEST_P(GpuScheduleOn, ExtremesOfEverySize) {
+  int turn = 0;
+  for (const int taps : {1, 2, 3, 4, 5, 6, 7, 8, 13, 14, 15, 16, 21, 34, 63, 66, 130, 255}) {
+    for (const Type type : kTypes) {
+      const Border border{static_cast<Border::Mode>(++turn % 6), 77};
+      const int channels = 1 + turn / 5 % 4;
+      const Shape shape =
+          sized({(turn % 3 == 0 ? 1152 : 1061) / channels / size_of(type), 150, channels, type});
+      const Layout layout = turn % 3 == 1 ? Layout{size_of(type), 3 * size_of(type), true} : Layout{};
+      check_whole(Dilate{.size = {taps, taps}, .border = border}, shape, layout);
+      check_whole(Erode{.size = {taps, 1 + turn % 9}, .iterations = 1 + turn % 4, .border = border}, shape,
+                  layout);
+      check_whole(Erode{.size = {1 + turn % 2, taps}, .iterations = 4 - turn % 4, .border = border}, shape,
+                  layout);
+      check_whole(Dilate{.size = {taps, taps}, .shape = Element::ellipse, .border = border}, shape, layout);
+      check_whole(Erode{.size = {taps, taps}, .shape = Element::cross, .border = border}, shape, layout);
+    }
+  }
+}
+
+TEST_P(GpuScheduleOn, RanksOfEverySize) {
+  int turn = 0;
+  for (const int side : {1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 33, 47, 163, 259}) {
+    if (side > 50 && !GetParam()) break;
+    for (const Type type : kTypes) {
+      for (int channels = side < 9 ? 1 : 1 + turn % 4, last = side < 9 ? 4 : channels; channels <= last;
+           ++channels) {
+        const Shape shape = sized({++turn % 3 == 0 ? 320 : 291, 150, channels, type});
+        const Layout layout = turn % 3 == 1 ? Layout{size_of(type), 3 * size_of(type), true} : Layout{};
+        check_whole(Median{side, nth_border(turn)}, shape, layout, this_gpu(turn % 2 == 0 ? 1 : 100));
+      }
+    }
+    ++turn;
+  }
+}
+
+TEST_F(GpuSchedule, LargeMedianTallerThanAGrid) {
+  const Frame image = random_image({2, 1 << 20, 1, Type::f32});
+  const Pipeline pipeline{Median{9}};
+  EXPECT_TRUE(same_bytes(pipeline(Frame::copy_of(image, Memory::device)),
+                         pipeline(image, {.device = Device::cpu()})));
+}
+
+// Its tiles do not all fit the scratch at once.
+TEST_F(GpuSchedule, LargeRankInSeveralLaunches) { check_whole(Median{511}, {1000, 1000, 4, Type::u16}); }
+
+TEST_P(GpuScheduleOn, EdgesAndStatistics) {
+  const cuda::Gpu smallest{this_gpu().index, 75, 64 << 10};
+  int turn = 0;
+  for (const Type type : kTypes) {
+    const double level = type == Type::f32 ? 0.008 : type == Type::u8 ? 1 : 256;
+    for (int channels = 1; channels <= 4; ++channels) {
+      const Shape shape = sized({++turn % 3 == 0 ? 320 : 291, 300, channels, type});
+      const Border border = nth_border(turn);
+      for (const Step& step :
+           std::vector<Step>{Bilateral{3, 50 * level, 5, border}, Bilateral{3, 50 * level, 19, border},
+                             Canny{100 * level, 1000 * level, false, border}, Normalize{}}) {
+        check_whole(step, shape, {}, turn % 2 == 0 ? this_gpu() : smallest);
+      }
+      if (type != Type::f32) check_whole(Threshold{}, shape);
+    }
+  }
+}
+
+TEST_F(GpuSchedule, LargeTheLongestSidesWithEdgesAndStatistics) {
+  for (const Shape& shape : {Shape{1 << 20, 2, 2}, Shape{2, 1 << 20, 2, Type::u16}}) {
+    for (const Step& step : std::vector<Step>{Bilateral{1, 90}, Canny{}, Threshold{}, Normalize{}})
+      check_whole(step, shape);
   }
 }
 
@@ -160,8 +243,10 @@ TEST_P(GpuScheduleOn, KeepsWithinTheLimitsOfSmallerCards) {
 TEST_F(GpuSchedule, LargeTheLongestSides) {
   for (const Shape& shape : {Shape{1 << 20, 2, 4}, Shape{3, 1 << 20}, Shape{4100, 6000, 4, Type::u16},
                              Shape{2, 1 << 20, 1, Type::f32}}) {
-    for (const Step& step : std::vector<Step>{Gaussian{}, Emboss{}, Gradient{}, Box{{3, 141}}, Convert{}}) {
-      const Frame image = random_image(shape);
+    const Frame image = random_image(shape);
+    for (const Step& step :
+         std::vector<Step>{Gaussian{}, Emboss{}, Gradient{}, Box{{3, 141}}, Convert{}, LaplacianOfGaussian{1},
+                           Erode{{151, 141}}, Dilate{.shape = Element::cross}}) {
       const Pipeline pipeline{step};
       EXPECT_TRUE(same_bytes(pipeline(Frame::copy_of(image, Memory::device)),
                              pipeline(image, {.device = Device::cpu()})))

@@ -139,7 +139,9 @@ TEST_F(GpuStreams, AWarmRunReturnsWithoutWaiting) {
 
 TEST_F(GpuStreams, APreparedPipelineReplaysFromAGraphAfterOthersHaveComeAndGone) {
   const Shape shape{300, 200, 3};
-  const auto make = [] { return Pipeline{Gray{}, Gaussian{.sigma = 30}, Gradient{}, Gabor{}}; };
+  const auto make = [] {
+    return Pipeline{Gray{}, Gaussian{.sigma = 30}, Gradient{}, Gabor{}, Normalize{}, Threshold{}, Canny{}};
+  };
   const PreparedPipeline prepared = make().prepare(shape);
   ASSERT_GT(prepared.scratch_bytes(), 0U);
   Frame scratch({1024, static_cast<int>(prepared.scratch_bytes() / 1024 + 1)}, Memory::device);

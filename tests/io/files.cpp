@@ -1,5 +1,7 @@
 #include "tests/io/files.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -64,6 +66,15 @@ std::string contents(const fs::path& path) {
   return text.str();
 }
 
+std::vector<Frame> images_in(std::string_view file) {
+  Reader reader({file, "sample"});
+  std::vector<Frame> images;
+  do {
+    images.push_back(reader.read());
+  } while (reader.next());
+  return images;
+}
+
 std::string bytes(std::initializer_list<int> values) { return {values.begin(), values.end()}; }
 
 std::string little(std::uint32_t value, int width) {
@@ -75,6 +86,19 @@ std::string little(std::uint32_t value, int width) {
 std::string big(std::uint32_t value, int width) {
   const std::string text = little(value, width);
   return {text.rbegin(), text.rend()};
+}
+
+std::string deflated(const std::string& text) {
+  uLongf size = compressBound(text.size());
+  std::string packed(size, '\0');
+  compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(text.data()),
+           text.size());
+  return packed.substr(0, size);
+}
+
+std::string png_chunk(const std::string& name, const std::string& data) {
+  const std::string body = name + data;
+  return big(data.size()) + body + big(crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
 }
 
 std::string exif_with_orientation(int orientation) {

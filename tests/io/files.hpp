@@ -41,10 +41,17 @@ class WithFolder : public testing::Test {
 
 std::string contents(const std::filesystem::path& path);
 
+/// Every image in a file's bytes.
+std::vector<Frame> images_in(std::string_view file);
+
 std::string bytes(std::initializer_list<int> values);
 std::string big(std::uint32_t value, int width = 4);
 std::string little(std::uint32_t value, int width = 4);
 
+/// As a zlib stream.
+std::string deflated(const std::string& text);
+/// With its length and its checksum.
+std::string png_chunk(const std::string& name, const std::string& data);
 /// EXIF data with only an orientation, as PNG stores it.
 std::string exif_with_orientation(int orientation);
 /// The JPEG with a segment added at its start.

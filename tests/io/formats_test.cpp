@@ -1,4 +1,6 @@
 // What holds for every format.
+#include <array>
+#include <map>
 #include <random>
 
 #include "tests/io/files.hpp"
@@ -104,6 +106,56 @@ TEST_F(Formats, ImagesSavedOneAfterAnotherAreNotDropped) {
     EXPECT_THAT(refusal(std::string(one).append(one).append(one)), HasSubstr("holds 3 images")) << extension;
     EXPECT_EQ(inspect(path("sample")).images, 3) << extension;
   }
+}
+
+TEST_F(Formats, BandsOfAnyHeightOnAnyThreadsGiveTheSameFileAndPixels) {
+  for (const auto& [extension, type] : std::map<std::string, Type>{{"png", Type::u16},
+                                                                   {"jpg", Type::u8},
+                                                                   {"tif", Type::s16},
+                                                                   {"ppm", Type::u16},
+                                                                   {"npy", Type::f32},
+                                                                   {"bmp", Type::u8}}) {
+    // Noise above and a ramp below, which are compressed in different ways.
+    Frame image = drawn_image({701, 803, 3, type}, [](int x, int y, int) { return (x + y) / 8; });
+    copy(random_image({701, 300, 3, type}), image.view().crop({0, 0, 701, 300}));
+    const std::string whole = encode(extension, image);
+    const Frame expected = decode(whole).frame;
+    EXPECT_TRUE(extension == "jpg" || same_bytes(expected, image)) << extension;
+    for (const int rows : {1, 250}) {
+      Writer writer(path("out." + extension));
+      writer.begin(image.shape(), {.threads = rows == 1 ? 1 : 3});
+      Reader reader({whole, "whole"});
+      Frame read_back(image.shape());
+      for (int top = 0; top < 803; top += rows) {
+        const Rect band{0, top, 701, std::min(rows, 803 - top)};
+        writer.write_rows(image.view().crop(band));
+        reader.read_rows(read_back.view().crop(band));
+      }
+      writer.commit();
+      EXPECT_TRUE(contents(path("out." + extension)) == whole) << extension << rows;
+      EXPECT_TRUE(same_bytes(read_back, expected)) << extension << rows;
+      EXPECT_THROW(reader.read_rows(read_back), InvalidArgument);
+    }
+  }
+}
+
+TEST_F(Formats, PagesOfDifferentShapesKeepTheirOrder) {
+  const std::array pages = {random_image({5, 4, 3}), random_image({2, 9, 1, Type::u16}),
+                            random_image({1, 1})};
+  for (const char* name : {"out.tif", "out.pnm", "out.pam"}) {
+    Writer writer(path(name), 3);
+    for (const Frame& page : pages) {
+      EXPECT_THROW(writer.commit(), InvalidArgument);
+      writer.begin(page.shape());
+      writer.write_rows(page);
+    }
+    writer.commit();
+    const std::vector<Frame> found = images_in(contents(path(name)));
+    ASSERT_EQ(found.size(), 3) << name;
+    for (std::size_t i = 0; i < 3; ++i) EXPECT_TRUE(same_bytes(found[i], pages.at(i))) << name << i;
+  }
+  EXPECT_THAT([&] { Writer(path("out.png"), 3).begin({1, 1}); },
+              testing::ThrowsMessage<InvalidArgument>(HasSubstr("3 images")));
 }
 
 TEST_F(Formats, WhatIsNoImageIsNamedForWhatItIs) {

@@ -132,6 +132,21 @@ TEST_F(Gif, HasAlphaOnlyWhereItIsTransparent) {
                          image_of({2, 1, 4}, {1, 2, 3, 255, 4, 5, 6, 0})));
 }
 
+TEST_F(Gif, FramesAreDrawnOverWhatTheLastOneLeaves) {
+  const auto frame = [](int left, int disposal, bool first_is_clear) {
+    return bytes({'!', 0xf9, 4, disposal << 2 | int{first_is_clear}, 0, 0, 0, 0}) +
+           gif_frame(2).replace(1, 2, little(left, 2));
+  };
+  const std::vector<Frame> frames =
+      images_in(gif(3, frame(0, 1, false) + frame(1, 3, false) + frame(1, 2, true) + frame(0, 1, true)));
+  const Samples expected[] = {{1, 2, 3, 255, 4, 5, 6, 255, 0, 0, 0, 0},
+                              {1, 2, 3, 255, 1, 2, 3, 255, 4, 5, 6, 255},
+                              {1, 2, 3, 255, 4, 5, 6, 255, 4, 5, 6, 255},
+                              {1, 2, 3, 255, 4, 5, 6, 255, 0, 0, 0, 0}};
+  ASSERT_EQ(frames.size(), 4);
+  for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(samples_of(frames[i]), expected[i]) << i;
+}
+
 TEST_F(Gif, AnimationAndMissingDataAreErrors) {
   EXPECT_THAT(refusal(gif(2, gif_frame(2) + gif_frame(2))), HasSubstr("holds 2 images"));
   EXPECT_THAT(refusal(gif(3, gif_frame(3))), HasSubstr("ends before its last pixel"));

@@ -21,6 +21,7 @@ enum Tag : std::uint16_t {
   kStripOffsets = 273,
   kOrientation = 274,
   kSamples = 277,
+  kRowsPerStrip = 278,
   kStripBytes = 279,
   kPlanar = 284,
   kResolutionUnit = 296,
@@ -57,6 +58,18 @@ std::string tiff_of(std::vector<Page> pages) {
     file += directory + little(0);
   }
   return file;
+}
+
+TEST_F(Tiff, ADeflatedStripMayBePaddedButNotLongerThanThat) {
+  const std::string sevens = deflated(std::string(400, 7));
+  Page page{{{kWidth, {100}}, {kHeight, {5}}, {kRowsPerStrip, {4}}, {kCompression, {8}}},
+            {deflated(std::string(400, 1)), sevens}};
+  EXPECT_TRUE(same_bytes(decode(tiff_of({page})).frame,
+                         drawn_image({100, 5}, [](int, int y, int) { return y < 4 ? 1 : 7; })));
+  page.blocks[1].back() ^= 1;  // The checksum.
+  EXPECT_THAT(refusal(tiff_of({page})), HasSubstr("corrupt"));
+  page.blocks = {deflated(std::string(500, 1)), sevens};
+  EXPECT_THAT(refusal(tiff_of({page})), HasSubstr("corrupt"));
 }
 
 TEST_F(Tiff, ReadsEveryKindOfSample) {
@@ -96,10 +109,23 @@ TEST_F(Tiff, CropsTilesAndLimitsTheirSize) {
   EXPECT_THAT([&] { decode(tiff_of({page})); }, ThrowsMessage<LimitExceeded>(HasSubstr("32768x32768")));
 }
 
+TEST_F(Tiff, OneHugeStripIsReadRowByRowAndStillChecked) {
+  constexpr Shape kShape{4100, 4100};
+  std::string pixels(kShape.samples(), 0);
+  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<char>(i % 251);
+  Page page{{{kWidth, {kShape.width}}, {kHeight, {kShape.height}}, {kCompression, {8}}}, {deflated(pixels)}};
+  EXPECT_TRUE(same_bytes(decode(tiff_of({page})).frame, ConstView(pixels.data(), kShape)));
+  page.blocks[0].back() ^= 1;  // The checksum.
+  EXPECT_THAT(refusal(tiff_of({page})), HasSubstr("corrupt"));
+}
+
 TEST_F(Tiff, PagesAreNotDroppedButPreviewsAre) {
   const Page page{{}, {"\7"}};
   const Page preview{{{kSubfile, {1}}}, {"\1"}};
   EXPECT_THAT(refusal(tiff_of({page, preview, page})), HasSubstr("holds 2 images"));
+  const std::vector<Frame> pages = images_in(tiff_of({page, preview, {{}, {"\5"}}}));
+  ASSERT_EQ(pages.size(), 2);
+  EXPECT_TRUE(same_bytes(pages[1], flat_image({1, 1}, 5)));
   EXPECT_TRUE(same_bytes(decode(tiff_of({preview, page, preview})).frame, flat_image({1, 1}, 7)));
 }
 

@@ -30,6 +30,7 @@ TEST_F(WebP, AnAnimationIsRefusedUnlessItHasOneFrame) {
   const std::string frame = chunk("ANMF", std::string(6, '\0') + size_ + little(100) + pixels_);
   EXPECT_TRUE(same_bytes(decode(extended(2, start + frame)).frame, image_));
   EXPECT_THAT(refusal(extended(2, start + frame + frame)), HasSubstr("holds 2 images"));
+  EXPECT_EQ(images_in(extended(2, start + frame + frame)).size(), 2);
 }
 
 TEST_F(WebP, KeepsTheProfile) {
@@ -42,6 +43,14 @@ TEST_F(WebP, KeepsTheProfile) {
 TEST_F(WebP, StoresGreyAsRgbAndKeepsTransparentColour) {
   EXPECT_TRUE(same_bytes(decode(encode("webp", image_of({1, 1, 2}, {9, 0}))).frame,
                          image_of({1, 1, 4}, {9, 9, 9, 0})));
+}
+
+TEST_F(WebP, IsLossyOnlyWhenAskedFor) {
+  const Frame noise = random_image({64, 64, 3});
+  const std::string coarse = encode("webp", noise, {.quality = 20, .lossy = true});
+  EXPECT_THAT(coarse, HasSubstr("VP8 "));
+  EXPECT_LT(coarse.size(), encode("webp", noise, {.quality = 95, .lossy = true}).size());
+  EXPECT_TRUE(same_bytes(decode(encode("webp", noise, {.quality = 20})).frame, noise));
 }
 
 TEST_F(WebP, RefusesASideThatItCannotHold) {

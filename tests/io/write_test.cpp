@@ -100,6 +100,20 @@ TEST_F(Writing, DoesNotReplaceWhatIsNoFile) {
   EXPECT_TRUE(fs::is_fifo(pipe));
 }
 
+TEST_F(Writing, AppendsToADescriptorAndLeavesItOpen) {
+  const int open = ::open(path("stream").c_str(), O_WRONLY | O_CREAT, 0600);
+  for (int i = 0; i < 2; ++i) write({open, "a stream"}, image_, {.format = FileFormat::png});
+  EXPECT_EQ(::close(open), 0);
+  EXPECT_EQ(contents(path("stream")), encode("png", image_) + encode("png", image_));
+}
+
+TEST_F(Writing, IsReadBackFromMemory) {
+  const std::string file = encode("png", image_);
+  EXPECT_EQ(encode("png", read({file, "a message"})), file);
+  EXPECT_THAT([&] { read({file.substr(0, 50), "a message"}); },
+              ThrowsMessage<FileError>(HasSubstr("cannot read a message: the file is truncated")));
+}
+
 TEST_F(Writing, NamesAPlaceThatCannotBeWritten) {
   EXPECT_THAT([&] { write(path("absent/out.png"), image_); },
               ThrowsMessage<FileError>(HasSubstr("absent does not exist")));

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <cstring>
-#include <limits>
+
+#include "halotile/compare.hpp"
 
 namespace halotile::test {
 namespace {
@@ -15,12 +15,6 @@ std::vector<std::byte> bytes_of(const ConstView& image) {
   packed.order = image.order;
   copy(image, packed);
   return bytes;
-}
-
-double distance(double actual, double expected) {
-  if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
-  return std::isnan(actual - expected) ? std::numeric_limits<double>::infinity()
-                                       : std::abs(actual - expected);
 }
 
 testing::AssertionResult wrong_shape(const Shape& actual, const Shape& expected) {
@@ -41,7 +35,8 @@ testing::AssertionResult verdict(const Shape& shape, const Samples& actual, cons
   std::size_t worst = 0;
   for (std::size_t i = 0; i < actual.size(); ++i) {
     if (!differs(i)) continue;
-    if (count == 0 || distance(actual[i], expected[i]) > distance(actual[worst], expected[worst])) worst = i;
+    if (count == 0 || sample_error(actual[i], expected[i]) > sample_error(actual[worst], expected[worst]))
+      worst = i;
     if (++count <= kListed) list += "\n  " + describe(i);
   }
   if (count == 0) return testing::AssertionSuccess();
@@ -69,12 +64,13 @@ testing::AssertionResult within(const ConstView& actual, const Samples& expected
            << "the image has " << ours.size() << " samples, not " << expected.size();
   }
   return verdict(actual.shape, ours, expected, fmt::format("by more than {}", tolerance),
-                 [&](std::size_t i) { return !(distance(ours[i], expected[i]) <= tolerance); });
+                 [&](std::size_t i) { return !(sample_error(ours[i], expected[i]) <= tolerance); });
 }
 
 testing::AssertionResult within(const ConstView& actual, const ConstView& expected, double tolerance) {
-  if (actual.shape != expected.shape) return wrong_shape(actual.shape, expected.shape);
-  return within(actual, samples_of(expected), tolerance);
+  const Comparison found = compare(expected, actual, {.levels = tolerance});
+  if (found.passed()) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << found.failures.front() << ": " << figures_of(found);
 }
 
 }  // namespace halotile::test

@@ -43,8 +43,8 @@ class Bench : public WithProgram {
   }
 };
 
-TEST_F(Bench, RunsTheWholeTableBesideOpenCv) {
-  const json rows = rows_of({"--threads", "1"});
+TEST_F(Bench, RunsTheLinearRowsBesideOpenCv) {
+  const json rows = rows_of({"--case", "linear", "--threads", "1"});
   ASSERT_EQ(rows.size(), 54);
   for (const json& row : rows) {
     EXPECT_EQ(row.at("size"), "48x20");
@@ -52,6 +52,21 @@ TEST_F(Bench, RunsTheWholeTableBesideOpenCv) {
     EXPECT_THAT(row.at("peer").get<std::string>(), StartsWith("OpenCV"));
     for (const char* time : {"us", "copy_us", "peer_us"}) EXPECT_GT(row.at(time).get<double>(), 0) << row;
   }
+}
+
+TEST_F(Bench, RunsTheSamplingRowsBesideOpenCv) {
+  const json rows = rows_of({"--case", "sampling"});
+  ASSERT_EQ(rows.size(), 24);
+  EXPECT_THAT(column(rows, {"peer"}), testing::Each(StartsWith("OpenCV")));
+}
+
+TEST_F(Bench, TimesChainsBesideTheirOwnStepsAndOpenCvs) {
+  const json rows = rows_of({"--case", "chained", "--case", "box 3 | resize 50% | sobel x"});
+  ASSERT_EQ(rows.size(), 4);
+  for (const json& row : rows) {
+    for (const char* time : {"us", "stepwise_us", "peer_us"}) EXPECT_GT(row.at(time).get<double>(), 0) << row;
+  }
+  EXPECT_THAT(run({"bench", "--from", "rows.json"}).out, HasSubstr("the steps one by one"));
 }
 
 TEST_F(Bench, SelectsByNameFamilyAndStep) {
@@ -63,6 +78,19 @@ TEST_F(Bench, SelectsByNameFamilyAndStep) {
   EXPECT_THAT(column(rows, {"case"}), ElementsAre("box 5", "box 15", "box 63", "gaussian 9",
                                                   "gaussian 50,size=301", "correlate 1 2; 3 4", "sobel x"));
   EXPECT_THAT(column(rows, {"type", "border"}), testing::Each("s16c2 constant:9"));
+}
+
+TEST_F(Bench, TimesAPictureInPlaceOfNoise) {
+  save("tiny.ppm", "P6 2 1 255 abcdef");
+  EXPECT_THAT(column(rows_of({"--case", "box 3", "--image", "tiny.ppm"}), {"type", "image"}),
+              ElementsAre("u8c1 tiny.ppm", "u8c3 tiny.ppm", "u8c4 tiny.ppm", "f32c1 tiny.ppm"));
+  expect_failure(3, {"bench", "--image", "absent.png"}, "absent.png");
+}
+
+TEST_F(Bench, GivesEachGroupItsOwnMeans) {
+  save("rows.json", json{saved_row("box 5", 20, 40), saved_row("dilate 3", 20, 180)}.dump());
+  EXPECT_THAT(run({"bench", "--from", "rows.json"}).out,
+              ContainsRegex("The linear filters.* 2.00 x peer.*The nonlinear filters.* 9.00 x peer"));
 }
 
 TEST_F(Bench, PeerIsNullWhenUnwantedOrUnable) {
@@ -97,6 +125,17 @@ TEST_F(Bench, SweepJudgesEachRowByItsNearestTunedOne) {
   EXPECT_NEAR(nine.at("cost").get<double>(),
               nine.at("us").get<double>() / tuned.at("us").get<double>() * 49 / 81, 1e-9);
   EXPECT_EQ(nine.at("limit"), 1.5);
+}
+
+TEST_F(Bench, SweepJudgesGrowingWindowsByTheSmallest) {
+  const json rows = rows_of({"--sweep", "--case", "median 15", "--case", "erode 9", "--type", "u8c1"});
+  ASSERT_THAT(column(rows, {"case", "neighbour"}),
+              ElementsAre("median 3 -", "median 15 median 3 u8c1", "dilate 3 -", "erode 3 dilate 3 u8c1",
+                          "erode 9 erode 3 u8c1"));
+  const auto us = [&](int row) { return rows.at(row).at("us").get<double>(); };
+  EXPECT_NEAR(rows.at(1).at("cost").get<double>(), us(1) / us(0) / 5, 1e-9);
+  EXPECT_NEAR(rows.at(4).at("cost").get<double>(), us(4) / us(3) / 2, 1e-9);
+  EXPECT_EQ(rows.at(4).at("limit"), 1);
 }
 
 TEST_F(Bench, ReportsRatiosAndMeansOfSavedRows) {

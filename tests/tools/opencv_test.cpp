@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <opencv2/core.hpp>
+#include <opencv2/core/cuda.hpp>
 
 #include "halotile/error.hpp"
 #include "tests/support/compare.hpp"
@@ -17,6 +18,21 @@ TEST(OpenCvAdapters, ShareThePixelsBothWays) {
     EXPECT_EQ(back.data, part.data);
     EXPECT_EQ(back.order, ChannelOrder::bgr);
     EXPECT_TRUE(same_bytes(back, part));
+  }
+}
+
+// A GpuMat over the caller's memory never touches it, so this needs no GPU.
+TEST(OpenCvAdapters, ViewARegionOfAGpuMatInDeviceMemory) {
+  std::vector<std::byte> pixels(std::size_t{5} * 512);
+  const cv::cuda::GpuMat whole(5, 40, CV_16UC3, pixels.data(), 512);
+  const View view = opencv::as_view(whole(cv::Rect(2, 1, 30, 3)), ChannelOrder::bgr);
+  EXPECT_EQ(view.data, &pixels[512 + 2 * 6]);
+  EXPECT_EQ(view.shape, (Shape{30, 3, 3, Type::u16}));
+  EXPECT_EQ(view.row_stride, 512);
+  EXPECT_EQ(view.memory, Memory::device);
+  EXPECT_EQ(view.order, ChannelOrder::bgr);
+  for (const cv::cuda::GpuMat& mat : {cv::cuda::GpuMat(), cv::cuda::GpuMat(2, 2, CV_64F, pixels.data())}) {
+    EXPECT_THROW(opencv::as_view(mat, ChannelOrder::rgb), InvalidArgument);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace halotile {
 
 /// The base of everything that halotile throws.
@@ -47,3 +48,4 @@ class FileError : public Error {
 };
 
 }  // namespace halotile
+#pragma GCC visibility pop

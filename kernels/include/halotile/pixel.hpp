@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
 namespace halotile {
 
 /// The type of one sample.
@@ -41,6 +42,7 @@ struct Border {
     replicate,   ///< aaa|abcd|ddd
     wrap,        ///< bcd|abcd|abc
     constant,    ///< vvv|abcd|vvv
+    ignore,      ///< Nothing; only for morphology.
   };
   Mode mode = reflect101;
   double value = 0;  ///< For `constant`, in every channel; rounded and saturated to the input's type.
@@ -49,3 +51,4 @@ struct Border {
 };
 
 }  // namespace halotile
+#pragma GCC visibility pop

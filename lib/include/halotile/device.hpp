@@ -10,6 +10,7 @@
 
 struct CUstream_st;
 
+#pragma GCC visibility push(default)
 namespace halotile {
 
 /// A cudaStream_t; nullptr is CUDA's default stream.
@@ -33,6 +34,8 @@ struct Device {
 std::string to_string(Device device);
 /// The reverse of to_string. Throws InvalidArgument.
 Device parse_device(std::string_view text);
+/// The same, or several GPUs, as in "cuda:0,1".
+std::vector<Device> parse_devices(std::string_view text);
 
 struct CpuInfo {
   int threads = 0;
@@ -64,3 +67,4 @@ const Devices& devices();
 void wait(Stream stream = nullptr);
 
 }  // namespace halotile
+#pragma GCC visibility pop

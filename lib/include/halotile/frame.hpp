@@ -6,6 +6,7 @@
 #include "halotile/device.hpp"
 #include "halotile/view.hpp"
 
+#pragma GCC visibility push(default)
 namespace halotile {
 
 /// An image that owns its pixels: interleaved rows, each aligned to 64 bytes or more. Move-only.
@@ -16,17 +17,19 @@ class Frame {
 
   /// The pixels are not initialised. Device memory is taken from the thread's current GPU.
   /// Without a GPU, pinned and unified frames are host frames, and a device frame throws DeviceUnavailable.
-  explicit Frame(const Shape& shape, Memory memory = Memory::host, ChannelOrder order = ChannelOrder::rgb);
+  explicit Frame(const Shape& shape, Memory memory = Memory::host, ChannelOrder order = ChannelOrder::rgb,
+                 Alpha alpha = Alpha::independent);
 
   Frame(Frame&& other) noexcept;
   Frame& operator=(Frame&& other) noexcept;
   ~Frame() = default;
 
-  /// A new frame with the pixels of `source`. Waits for the copy.
+  /// A new frame with the pixels, channel order and alpha meaning of `source`. Waits for the copy.
   static Frame copy_of(const ConstView& source, Memory memory = Memory::host);
 
   const Shape& shape() const { return view_.shape; }
   Memory memory() const { return view_.memory; }
+  void set_alpha(Alpha alpha) { view_.alpha = alpha; }
   View view() { return view_; }
   ConstView view() const { return view_; }
   operator View() & { return view_; }
@@ -43,3 +46,4 @@ class Frame {
 void copy(const ConstView& from, const View& to);
 
 }  // namespace halotile
+#pragma GCC visibility pop

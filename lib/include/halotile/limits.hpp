@@ -9,7 +9,9 @@ inline constexpr int kSide = 1 << 20;                               ///< Pixels 
 inline constexpr int kChannels = 4;                                 ///< Samples in a pixel.
 inline constexpr std::int64_t kFilePixels = std::int64_t{1} << 30;  ///< Unless the reader raises it.
 inline constexpr int kSeparableTaps = 4095;                         ///< Per axis.
-inline constexpr int kKernelSide = 255;                             ///< Of a 2-D kernel.
+inline constexpr int kKernelSide = 255;                             ///< Of a 2-D kernel or a window.
+inline constexpr int kMedianSide = 511;                             ///< Also of a percentile's window.
+inline constexpr int kIteratedSide = 1023;                          ///< Of a window with its iterations.
 inline constexpr int kSteps = 256;                                  ///< In a pipeline.
 
 }  // namespace halotile::limits

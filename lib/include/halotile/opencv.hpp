@@ -7,6 +7,7 @@
 #include "halotile/filters.hpp"
 #include "halotile/view.hpp"
 
+#pragma GCC visibility push(default)
 namespace halotile::opencv {
 
 /// OpenCV's code for samples of `type`: CV_8U and so on.
@@ -20,6 +21,12 @@ cv::Mat as_mat(const ConstView& view);
 /// A view of the matrix's pixels, without a copy. What cv::imread gives is ChannelOrder::bgr.
 /// Throws InvalidArgument for a type or shape that halotile does not filter.
 View as_view(const cv::Mat& mat, ChannelOrder order);
+/// The same in device memory.
+View as_view(const cv::cuda::GpuMat& mat, ChannelOrder order);
+
+/// Whether OpenCV has a filter for the step on samples of `depth`. It lacks percentiles and some medians, for
+/// which `reference` and `run` sort each window, slowly.
+bool has_filter(const Step& step, int depth);
 
 /// OpenCV's CPU result for a valid step, with IPP off. `in` is a whole image even if it is a region of a
 /// larger matrix. No halotile filter takes part.
@@ -48,3 +55,4 @@ Difference difference(const cv::Mat& a, const cv::Mat& b);
 Difference check(const Step& step, const ConstView& in, const ConstView& result);
 
 }  // namespace halotile::opencv
+#pragma GCC visibility pop

@@ -1,6 +1,7 @@
 // One description of each filter. The command line, help, validation, docs and tests are driven by it.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include "halotile/filters.hpp"
 #include "halotile/view.hpp"
 
+#pragma GCC visibility push(default)
 namespace halotile {
 
 struct ParameterInfo {
@@ -19,6 +21,8 @@ struct ParameterInfo {
   std::string default_value;  ///< Empty where it is required or has none.
   bool main = false;          ///< Written first and without its key.
   bool required = false;
+  std::vector<std::string> choices = {};  ///< The words that it takes, if it takes words.
+  bool takes_file = false;                ///< It may be a file's name.
 };
 
 struct FilterInfo {
@@ -43,8 +47,9 @@ const FilterInfo* find_filter(std::string_view name);
 const FilterInfo& info_of(const Step& step);
 
 /// From the command line's syntax: parse_step("gaussian", "2,size=5"). A step without `border=` takes
-/// `border`. The result is valid. Throws InvalidArgument, or FileError for a kernel file that cannot be read.
-Step parse_step(std::string_view name, std::string_view argument, const Border& border = {});
+/// `border`, or else its own default. The result is valid. Throws InvalidArgument, or FileError for a kernel
+/// file that cannot be read.
+Step parse_step(std::string_view name, std::string_view argument, const std::optional<Border>& border = {});
 /// "reflect101", "constant:255" and so on. Throws InvalidArgument.
 Border parse_border(std::string_view text);
 
@@ -60,3 +65,4 @@ void validate(const Step& step);
 double tolerance(const Step& step, const Shape& input, double magnitude);
 
 }  // namespace halotile
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include "halotile/pixel.hpp"
 
+#pragma GCC visibility push(default)
 namespace halotile {
 
 enum class Memory : std::uint8_t {
@@ -19,6 +20,14 @@ enum class Memory : std::uint8_t {
 
 /// Which of the first three channels is red. Only Gray and the file writers care.
 enum class ChannelOrder : std::uint8_t { rgb, bgr };
+
+/// What the last of two or four channels is. Images of one or three channels have no alpha.
+enum class Alpha : std::uint8_t {
+  independent,  ///< A channel like the others, as in OpenCV.
+  /// Opacity, from 0 to the type's largest value, or to 1 in f32. The colours are not multiplied by it.
+  /// Filters weigh colours by it, so that what it hides stays hidden.
+  straight,
+};
 
 struct Shape {
   int width = 0;
@@ -51,6 +60,7 @@ struct BasicView {
   std::ptrdiff_t channel_stride = 0;
   Memory memory = Memory::host;
   ChannelOrder order = ChannelOrder::rgb;
+  Alpha alpha = Alpha::independent;
 
   using Pointer = std::conditional_t<std::is_const_v<Byte>, const void*, void*>;
 
@@ -75,7 +85,8 @@ struct BasicView {
         pixel_stride(other.pixel_stride),
         channel_stride(other.channel_stride),
         memory(other.memory),
-        order(other.order) {}
+        order(other.order),
+        alpha(other.alpha) {}
 
   Byte* address(int x, int y, int channel = 0) const {
     return data + y * row_stride + x * pixel_stride + channel * channel_stride;
@@ -101,3 +112,4 @@ using View = BasicView<std::byte>;
 using ConstView = BasicView<const std::byte>;
 
 }  // namespace halotile
+#pragma GCC visibility pop

@@ -1,0 +1,7 @@
+foreach(shell bash zsh fish)
+  file(READ halotile.${shell} script_${shell})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS halotile.${shell})
+endforeach()
+configure_file(scripts.hpp.in completion_scripts.hpp @ONLY)
+target_sources(halotile-cli PRIVATE completion.cpp)
+target_include_directories(halotile-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

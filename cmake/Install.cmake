@@ -1,0 +1,55 @@
+# `cmake --install`: the libraries, their headers, and what find_package(halotile) and pkg-config read.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(names halotile plan cpu cuda io testing opencv found_opencv shared io_shared testing_shared opencv_shared)
+foreach(name IN LISTS names)
+  string(REPLACE halotile_halotile halotile target halotile_${name})
+  if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+    install(TARGETS ${target} EXPORT halotile INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
+            LIBRARY COMPONENT runtime NAMELINK_COMPONENT development ARCHIVE COMPONENT development)
+  endif()
+endforeach()
+install(DIRECTORY lib/include/halotile kernels/include/halotile TYPE INCLUDE COMPONENT development)
+
+set(static_flags "-lhalotile_cpu -lfmt -lhwy -ltbb -pthread")
+if(HALOTILE_WITH_CUDA)
+  # The static CUDA runtime comes along, so that a program links without the toolkit.
+  file(REAL_PATH ${CUDA_cudart_static_LIBRARY} cudart)
+  install(FILES ${cudart} DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libhalotile_cudart.a COMPONENT development)
+  get_target_property(links halotile_cuda INTERFACE_LINK_LIBRARIES)
+  list(TRANSFORM links REPLACE "^CUDA::cudart_static$" "$<BUILD_INTERFACE:\\0>$<INSTALL_INTERFACE:halotile::cudart>")
+  set_target_properties(halotile_cuda PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
+  set(static_flags "-lhalotile_cuda -lhalotile_cudart -ldl -lrt ${static_flags}")
+endif()
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/halotile)
+configure_file(cmake/halotile-config.cmake.in halotile-config.cmake @ONLY)
+write_basic_package_version_file(halotile-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT halotile NAMESPACE halotile:: FILE halotile-targets.cmake DESTINATION ${package} COMPONENT development)
+install(FILES ${PROJECT_BINARY_DIR}/halotile-config.cmake ${PROJECT_BINARY_DIR}/halotile-config-version.cmake
+              lib/io/codecs.cmake DESTINATION ${package} COMPONENT development)
+
+function(install_pkg_config name description requires static_flags)
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  string(REPLACE - _ library ${name})
+  configure_file(cmake/halotile.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+endfunction()
+set(summary "Image filters with the same bytes on CPU and GPU")
+install_pkg_config(halotile ${summary} "" ${static_flags})
+if(HALOTILE_IO)
+  install_pkg_config(halotile-io "Image files for halotile" "halotile = ${PROJECT_VERSION}"
+                     "-ljpeg -lpng -lisal -llcms2 -ltiff -lwebpdemux -lwebpmux -lwebp -lz")
+endif()
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The halotile maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${summary})
+set(CPACK_PACKAGE_DESCRIPTION "The command line, and the static and shared C++ libraries with their headers.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/([.]git(/|$)|build)")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

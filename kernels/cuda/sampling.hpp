@@ -1,0 +1,122 @@
+// What the sampling kernels are given. It needs no CUDA header, so that the host can run their threads in
+// tests.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/resizing.hpp"
+#include "kernels/warping.hpp"
+
+namespace halotile::kernels::cuda {
+
+/// The whole input.
+struct SampledInput {
+  const std::byte* data = nullptr;
+  int pitch = 0;
+  /// If set, it holds the input: a texel for each sample, or for each pixel where the texture unit filters.
+  unsigned long long texture = 0;
+  int channels = 1;
+};
+
+/// The whole output, in tiles that are numbered row after row.
+struct SampledOutput {
+  std::byte* data = nullptr;
+  int pitch = 0;
+  Size size;  ///< In samples for a resize, and in pixels for a warp.
+  Size tile;
+  unsigned tiles_across = 1;
+
+  SampledOutput(const Window<std::byte>& window, Size all, Size part)
+      : data(window.data),
+        pitch(static_cast<int>(window.pitch)),
+        size(all),
+        tile(part),
+        tiles_across((all.width + part.width - 1) / part.width) {}
+
+  constexpr unsigned tiles() const { return tiles_across * ((size.height + tile.height - 1) / tile.height); }
+  constexpr Point corner_of(unsigned index) const {
+    return {static_cast<int>(index % tiles_across) * tile.width,
+            static_cast<int>(index / tiles_across) * tile.height};
+  }
+};
+
+struct ResizeArguments {
+  static constexpr int kThreads = 128;  ///< One for each column of a tile.
+  static constexpr int kMostRows = 64;
+  static constexpr int kSlots = 42;  ///< The input rows that a tile of windows can read.
+
+  SampledInput in;
+  SampledOutput out;
+  Resizing how;
+  bool sparse = false;        ///< Windows of different rows do not overlap, and each has its own slots.
+  bool stores_fours = false;  ///< Four samples can be stored at once.
+  bool converts = false;      ///< To `type`, by `then`.
+  Type type = Type::u8;
+  Rescale then = {};
+};
+
+struct WarpArguments {
+  static constexpr int kThreads = 256;
+  static constexpr Size kTile{32, 64};
+
+  SampledInput in;
+  SampledOutput out;
+  Warping how;
+  const float* table = nullptr;
+  bool aligned = false;  ///< Each pixel of 1, 2 or 4 channels lies at a multiple of its size.
+};
+
+/// Whether a pass reads a texture through the unit's own filter. The unit has no format for three channels,
+/// and its s16 lacks the lowest level.
+inline bool filters_texels(const Pass& pass) {
+  const Sampling* how = sampling_of(pass);
+  return how != nullptr && how->hardware && pass.in.channels != 3 && pass.in.type != Type::s16;
+}
+
+template <class Byte>
+bool rows_lie_at(int multiple, const Window<Byte>& window) {
+  return reinterpret_cast<std::uintptr_t>(window.data) % multiple == 0 && window.pitch % multiple == 0;
+}
+
+inline ResizeArguments resize_arguments(const Pass& pass, const Job& job, unsigned long long texture) {
+  const Sampling& sampling = *sampling_of(pass);
+  const Size size{job.out.rect.width, job.out.rect.height};
+  const Resizing how = resizing_of(sampling, pass.in, job.image, size);
+  ResizeArguments args{
+      .in = {job.in.data, static_cast<int>(job.in.pitch), texture, pass.in.channels},
+      .out = {job.out, {size.width * pass.in.channels, size.height}, {ResizeArguments::kThreads, 16}},
+      .how = how,
+      .stores_fours = rows_lie_at(4 * size_of(pass.out.type), job.out),
+      .converts = sampling.then.has_value(),
+      .type = pass.out.type,
+      .then = sampling.then.value_or(Rescale{})};
+  int& rows = args.out.tile.height;
+  if (how.sums == Resizing::unfused || how.sums == Resizing::wide) {
+    rows = static_cast<int>(std::clamp(24 / how.down.step, 1.0, 8.0));
+  } else if (how.sums != Resizing::none) {
+    const int taps = with_window(how.down, [](auto known) { return int{known}; });
+    args.sparse = how.down.step >= taps;
+    // The first taps of n rows span (n - 1) steps, and up to a pixel and an eighth more when they are
+    // rounded.
+    const double overlapping = (ResizeArguments::kSlots - taps - 1.125) / how.down.step + 1;
+    rows = args.sparse ? ResizeArguments::kSlots / taps
+                       : static_cast<int>(std::min<double>(overlapping, ResizeArguments::kMostRows));
+  }
+  return args;
+}
+
+/// `table` holds a Mapped pass's positions.
+inline WarpArguments warp_arguments(const Pass& pass, const Job& job, unsigned long long texture,
+                                    const float* table) {
+  const Size size{job.out.rect.width, job.out.rect.height};
+  const int multiple = pass.in.channels == 3 ? size_of(pass.in.type) : pass.in.pixel_bytes();
+  return {.in = {job.in.data, static_cast<int>(job.in.pitch), texture, pass.in.channels},
+          .out = {job.out, size, WarpArguments::kTile},
+          .how = warping_of(*sampling_of(pass), job.image, size),
+          .table = table,
+          .aligned = texture == 0 && rows_lie_at(multiple, job.in) && rows_lie_at(multiple, job.out)};
+}
+
+}  // namespace halotile::kernels::cuda

@@ -1,0 +1,10 @@
+# What halotile::io links. The installed package reads this file too.
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(Tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
+pkg_check_modules(WebP REQUIRED IMPORTED_TARGET libwebp libwebpdemux libwebpmux)
+pkg_check_modules(Lcms REQUIRED IMPORTED_TARGET lcms2)

@@ -1,0 +1,13 @@
+set(HALOTILE_NVJPEG_ROOT "$ENV{HALOTILE_NVJPEG_ROOT}" CACHE PATH "Holds nvJPEG's include/, if the toolkit does not")
+if(HALOTILE_WITH_CUDA)
+  find_path(nvjpeg_include nvjpeg.h HINTS ${HALOTILE_NVJPEG_ROOT}/include ${CUDAToolkit_INCLUDE_DIRS} NO_CACHE)
+endif()
+if(NOT nvjpeg_include)
+  message(STATUS "halotile: no GPU JPEG (it needs CUDA and nvJPEG; see HALOTILE_NVJPEG_ROOT)")
+  target_sources(halotile_io PRIVATE absent.cpp)
+  return()
+endif()
+
+target_sources(halotile_io PRIVATE coder.cpp gpu_jpeg.cpp nvjpeg_library.cpp)
+target_include_directories(halotile_io SYSTEM PRIVATE ${nvjpeg_include})
+target_link_libraries(halotile_io PRIVATE halotile_cuda ${CMAKE_DL_LIBS})

@@ -1,0 +1,18 @@
+# Every build compiles these, so that they keep up with the code. The `sanitize` preset links them with libFuzzer.
+foreach(name IN ITEMS frames images kernel_files steps suites)
+  if(HALOTILE_SANITIZE)
+    add_executable(fuzz-${name} ${name}.cpp)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE halotile_cli_judging)
+  list(APPEND fuzzers fuzz-${name})
+endforeach()
+add_custom_target(fuzzers DEPENDS ${fuzzers} halotile-cli)
+
+if(HALOTILE_SANITIZE)
+  foreach(parser IN ITEMS halotile halotile_io halotile_cli_common halotile_cli_judging)
+    target_compile_options(${parser} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
