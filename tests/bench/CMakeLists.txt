@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(halotile-bench cases.cpp chart.cpp cpu_rig.cpp json.cpp main.cpp measure.cpp ring.cpp sweep.cpp
-                              table.cpp)
+add_executable(halotile-bench cases.cpp chart.cpp cpu_rig.cpp feeding.cpp json.cpp main.cpp measure.cpp ring.cpp
+                              sweep.cpp table.cpp)
 target_link_libraries(halotile-bench PRIVATE halotile::opencv halotile_cli_common CLI11::CLI11
                                              nlohmann_json::nlohmann_json)
 if(NOT HALOTILE_WITH_CUDA)

@@ -9,6 +9,7 @@
 #include <random>
 #include <ranges>
 
+#include "feeding.hpp"
 #include "halotile/error.hpp"
 #include "halotile/limits.hpp"
 #include "halotile/registry.hpp"
@@ -63,6 +64,25 @@ constexpr std::string_view kThen = " | ";
 constexpr auto kChains =
     std::to_array<std::string_view>({"gray | gaussian 1.4 | gradient sobel | threshold 100",
                                      "median 3 | unsharp 1.5", "gray | gaussian 1.0 | adaptive 15 | open 3"});
+
+// Timed beside the least that handing such frames over can take, on RGB.
+struct Embedding {
+  std::string_view name;
+  Size size;
+  double copies;
+  double more_us = 0;
+};
+
+constexpr auto kEmbeddings = std::to_array<Embedding>({{"call gaussian 5", {64, 64}, 1, 3},
+                                                       {"batch 256 gaussian 5", {224, 224}, 2},
+                                                       {"mixed batch 256 gaussian 5", {224, 224}, 2},
+                                                       {"stream gaussian 5", kTunedFrame, 1 / 0.85}});
+
+Size own_size(std::string_view name) {
+  const auto kind_of = [](const Embedding& row) { return feeding_of(row.name).kind; };
+  const auto* row = std::ranges::find(kEmbeddings, feeding_of(name).kind, kind_of);
+  return row == kEmbeddings.end() ? kTunedFrame : row->size;
+}
 
 // Each is followed by a method. On frames of other sizes they keep their ratios.
 constexpr std::string_view kDoubling = "resize from 1080p ";
@@ -122,9 +142,10 @@ Step step_of(const Member& member, const std::optional<Border>& given) {
 
 std::vector<std::string> names_of(const Selection& selection) {
   std::vector<std::string> known;
-  known.reserve(std::size(kTable) + kChains.size());
+  known.reserve(std::size(kTable) + kChains.size() + kEmbeddings.size());
   for (const Targets& row : kTable) known.emplace_back(row.name);
   known.insert(known.end(), kChains.begin(), kChains.end());
+  for (const Embedding& row : kEmbeddings) known.emplace_back(row.name);
   if (selection.names.empty()) return known;
   std::vector<std::string> names;
   for (const std::string& wanted : selection.names) {
@@ -138,7 +159,7 @@ std::vector<std::string> names_of(const Selection& selection) {
 }
 
 std::vector<std::string> default_types(std::string_view name) {
-  if (group_of(name) == "chained") return {"u8c3"};
+  if (group_of(name) == "chained" || group_of(name) == "embedding") return {"u8c3"};
   const Targets* targets = targets_of(name);
   std::vector<std::string> types;
   for (std::size_t i = 0; i < kTunedTypes.size(); ++i) {
@@ -186,7 +207,7 @@ Step step_of(std::string_view name, const std::optional<Border>& border) {
 
 Pipeline pipeline_of(std::string_view name, const std::optional<Border>& border) {
   std::vector<Step> steps;
-  for (const auto part : std::views::split(name, kThen))
+  for (const auto part : std::views::split(feeding_of(name).steps, kThen))
     steps.push_back(step_of({part.begin(), part.end()}, border));
   if (steps.empty()) throw InvalidArgument("--case is empty. Try --case gaussian");
   return Pipeline(std::move(steps));
@@ -194,7 +215,7 @@ Pipeline pipeline_of(std::string_view name, const std::optional<Border>& border)
 
 Shape input_of(const Case& run) {
   Shape input = run.shape;
-  if (!run.name.starts_with(kDoubling)) return input;
+  if (!feeding_of(run.name).steps.starts_with(kDoubling)) return input;
   input.width = (input.width + 1) / 2;
   input.height = (input.height + 1) / 2;
   return input;
@@ -224,7 +245,12 @@ std::vector<int> tuned_taps(std::string_view family) {
   return taps;
 }
 
-std::optional<double> target_of(const Case& run) {
+std::optional<double> target_of(const Case& run, double copy_us) {
+  if (const auto* row = std::ranges::find(kEmbeddings, run.name, &Embedding::name);
+      row != kEmbeddings.end()) {
+    if (run.shape != shape_of(row->size, "u8c3") || run.offset != 0) return std::nullopt;
+    return row->copies + row->more_us / copy_us;
+  }
   const Targets* targets = targets_of(run.name);
   const auto* type = std::ranges::find(kTunedTypes, type_name(run.shape));
   const bool tuned_frame = Size{run.shape.width, run.shape.height} == kTunedFrame && run.offset == 0;
@@ -234,6 +260,7 @@ std::optional<double> target_of(const Case& run) {
 }
 
 std::string_view group_of(std::string_view name) {
+  if (feeding_of(name).kind != Feeding::frame) return "embedding";
   if (name.find(kThen) != std::string_view::npos) return "chained";
   if (std::ranges::count(kSamplingSteps, split_first_word(name).first) != 0) return "sampling";
   return std::ranges::count(kNonlinearSteps, split_first_word(name).first) != 0 ? "nonlinear" : "linear";
@@ -245,11 +272,11 @@ bool matches(std::string_view name, std::string_view wanted) {
 }
 
 void add_once(std::vector<Case>& cases, const Case& run) {
-  validate(run.shape);
-  if (run.shape.samples() > kMostSamples) {
+  const Shape frame = stacked(run.shape, feeding_of(run.name));
+  if (frame.samples() > kMostSamples) {
     throw LimitExceeded(
         fmt::format("a frame of {} has {} samples, but the benchmark's limit is {}. Try a smaller --size",
-                    to_string(run.shape), run.shape.samples(), kMostSamples));
+                    to_string(frame), frame.samples(), kMostSamples));
   }
   if (std::ranges::find(cases, run) == cases.end()) cases.push_back(run);
 }
@@ -259,7 +286,8 @@ std::vector<Case> select_cases(const Selection& selection) {
   for (const std::string& name : names_of(selection)) {
     pipeline_of(name, selection.border);  // A bad name is refused before the first row runs.
     for (const std::string& type : selection.types.empty() ? default_types(name) : selection.types) {
-      add_once(cases, {name, shape_of(selection.size, type), selection.border, selection.offset});
+      const Size size = selection.size.value_or(own_size(name));
+      add_once(cases, {name, shape_of(size, type), selection.border, selection.offset});
     }
   }
   return cases;

@@ -39,7 +39,7 @@ std::string name_of(const Member& member);
 /// in the command line's syntax. Throws InvalidArgument.
 Step step_of(std::string_view name, const std::optional<Border>& border);
 
-/// One such step, or several with " | " between them.
+/// One such step, or several with " | " between them, after the words that feeding_of reads.
 Pipeline pipeline_of(std::string_view name, const std::optional<Border>& border);
 
 /// The case's frame, or half of it for "resize from 1080p METHOD".
@@ -53,18 +53,18 @@ Shape shape_of(Size size, std::string_view type);
 /// The kernel sizes of a family that have targets.
 std::vector<int> tuned_taps(std::string_view family);
 
-/// The most that the case should take between device frames on an H100, in copies; empty if none is set.
-std::optional<double> target_of(const Case& run);
+/// The most that the case should take on an H100, in copies of that time; empty if none is set.
+std::optional<double> target_of(const Case& run, double copy_us);
 
 struct Selection {
   std::vector<std::string> names;  ///< Cases, groups, or first words of the table's; empty for all of it.
   std::vector<std::string> types;  ///< Empty for those of the table.
-  Size size = kTunedFrame;
+  std::optional<Size> size = {};   ///< Each row's own unless given.
   std::optional<Border> border = {};
   int offset = 0;
 };
 
-/// "linear", "nonlinear", "sampling" or "chained".
+/// "linear", "nonlinear", "sampling", "chained" or "embedding".
 std::string_view group_of(std::string_view name);
 
 /// Whether `wanted` is the name, its first word or its group.

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <opencv2/core.hpp>
 
@@ -45,11 +44,7 @@ class CpuRig final : public Rig {
 
   RunOptions options() const override { return {.device = Device::cpu(), .threads = threads_}; }
 
-  double elapsed_us(const Call& call, Ring& ring, int count) override {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < count; ++i) call(ring.next());
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
-  }
+  double elapsed_us(const Call& call, Ring& ring, int count) override { return host_us(call, ring, count); }
 
   double batch_us() const override { return 20'000; }
 

@@ -70,6 +70,16 @@ class GpuRig final : public Rig {
     return {{"kernel", by_kernel}, {"cudaMemcpyAsync", by_driver}};
   }
 
+  std::vector<Way> copies_both_ways(const Slot& like) override {
+    const auto both = [this, on_device = staged(like)](const Slot& slot) {
+      queue_memcpy(slot.in.data, on_device.in.data, bytes_of(slot.in.shape));
+      check(cudaMemcpyAsync(slot.out.data, on_device.out.data, bytes_of(slot.out.shape), cudaMemcpyDefault,
+                            downloads_.get()),
+            "queueing a copy");
+    };
+    return {{"both ways at once", both, [] { check(cudaDeviceSynchronize(), "waiting for the copies"); }}};
+  }
+
   std::vector<Way> peers(const Pipeline& pipeline, const Slot& like) override {
     if (like.in.memory == Memory::device) return npp_ways(pipeline, like, stream_.get(), peer_scratch_);
     std::vector<Way> ways = npp_ways(pipeline, staged(like), stream_.get(), peer_scratch_);
@@ -100,6 +110,7 @@ class GpuRig final : public Rig {
   GpuInfo gpu_;
   int threads_;
   Owner<CUstream_st> stream_ = create(cudaStreamCreate, cudaStreamDestroy);
+  Owner<CUstream_st> downloads_ = create(cudaStreamCreate, cudaStreamDestroy);
   Owner<CUevent_st> start_ = create(cudaEventCreate, cudaEventDestroy);
   Owner<CUevent_st> stop_ = create(cudaEventCreate, cudaEventDestroy);
   Buffer expected_{Memory::host};

@@ -62,9 +62,9 @@ void add_options(CLI::App& app, Request& request) {
   };
   app.option_defaults()->group("Measuring");
   repeated("--case", selection.names,
-           R"("nonlinear", "sampling", "gaussian", "box 21" or a step such as "sobel x"; repeatable)");
+           R"("nonlinear", "embedding", "gaussian", "box 21" or a step such as "sobel x"; repeatable)");
   repeated("--type", selection.types, "u8, u16, s16 or f32, then c1 to c4: u8c3; repeatable");
-  parsed("--size", "WxH", selection.size, parse_size, "Of the frames; 3840x2160 unless given");
+  parsed("--size", "WxH", selection.size, parse_size, "Of the frames; for most rows 3840x2160 unless given");
   auto* border = parsed("--border", "BORDER", selection.border, parse_border, "Each step's own unless given");
   app.add_option("--image", setup.image, "A picture to repeat over the frames, in place of noise")
       ->type_name("FILE");
@@ -97,7 +97,9 @@ class Report {
 
   void add(const Row& row) {
     if (!request_.quiet) {
-      fmt::print("{}{}", rows_.empty() ? table_head(row, layout_) : "", table_line(row, layout_));
+      const bool begins = rows_.empty() || (!layout_.sweep && conditions(row) != conditions(rows_.back()));
+      if (begins) fmt::print("{}{}", rows_.empty() ? "" : "\n", table_head(row, layout_));
+      fmt::print("{}", table_line(row, layout_));
       std::fflush(stdout);
     }
     rows_.push_back(row);
@@ -145,7 +147,7 @@ int measure(const Request& request) {
   setup.peer = setup.peer && !request.sweep;
   setup.copy_per_row = !request.sweep;
   Bench bench(setup);
-  Sweep sweep(bench, request.selection.size);
+  Sweep sweep(bench, request.selection.size.value_or(kTunedFrame));
   Report report(request, request.sweep);
   int wrong = 0;
   for (const Case& run : cases) {

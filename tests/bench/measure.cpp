@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "halotile/frame_stream.hpp"
 #include "halotile/io.hpp"
 #include "halotile/registry.hpp"
 #include "in_turn.hpp"
@@ -15,11 +16,17 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kMostCallsInBatch = 100;
+constexpr double kLeastStreamedFrames = 48;  // So that filling and draining the stream count for little.
 constexpr int kBatches = 7;
 constexpr int kSlowBatches = 3;
 constexpr double kSlowUs = 200'000;
 
 std::string border_name(const Case& run) { return run.border ? to_string(*run.border) : "default"; }
+
+/// Where a GPU's frames lie unless --memory says otherwise, and where the targets hold.
+Memory gpu_memory_for(const Feeding& feeding) {
+  return feeding.kind == Feeding::stream ? Memory::pinned : Memory::device;
+}
 
 std::unique_ptr<Rig> make_rig(const Setup& setup) {
   const Device device = setup.device;
@@ -44,19 +51,16 @@ std::unique_ptr<Rig> make_rig(const Setup& setup) {
 
 }  // namespace
 
-Bench::Bench(const Setup& setup)
-    : rig_(make_rig(setup)),
-      memory_(devices().gpus.empty() ? Memory::host
-                                     : setup.memory.value_or(on_gpu() ? Memory::device : Memory::host)),
-      setup_(setup),
-      ring_(memory_) {
+Bench::Bench(const Setup& setup) : rig_(make_rig(setup)), setup_(setup) {
   if (!setup.image.empty()) wallpaper_.emplace(read(setup.image));
 }
 
 Row Bench::measure(const Case& run) {
   const Pipeline pipeline = pipeline_of(run.name, run.border);
-  const RunOptions options = rig_->options();
-  ring_.fill(input(input_of(run)), pipeline.output_of(input_of(run)), run.offset);
+  const Feeding feeding = feeding_of(run.name);
+  if (const Memory memory = memory_for(feeding); memory != ring_.memory()) ring_ = Ring(memory);
+  ring_.fill(input(stacked(input_of(run), feeding)), stacked(pipeline.output_of(input_of(run)), feeding),
+             run.offset);
   const Slot first = ring_.next();
   check(run, pipeline, first);
 
@@ -69,56 +73,108 @@ Row Bench::measure(const Case& run) {
   row.offset = run.offset;
   row.device = on_gpu() ? "cuda" : "cpu";
   row.hardware = rig_->hardware();
-  row.memory = to_string(memory_);
-  row.copy_us = copy_us(first);
-  row.us = median_us([&](const Slot& slot) { pipeline.run(slot.in, slot.out, options); }, kNever);
-  if (pipeline.steps().size() > 1) {
-    const auto alone = [&](const Step& step) {
-      return [one = Pipeline{step}, options](const Slot& slot) { one.run(slot.in, slot.out, options); };
-    };
-    row.stepwise_us = median_us(in_turn(pipeline, first, alone), kNever);
+  row.memory = to_string(ring_.memory());
+  row.copy_us = copy_us(first, feeding);
+  row.us = median_us(own_way(pipeline, feeding), feeding, kNever);
+  if (pipeline.steps().size() > 1 && feeding.kind == Feeding::frame) {
+    const auto alone = [&](const Step& step) { return own_way(Pipeline{step}, feeding).call; };
+    row.stepwise_us = median_us({"", in_turn(pipeline, first, alone)}, feeding, kNever);
   }
-  if (setup_.peer) row.peer = fastest(rig_->peers(pipeline, first));
-  if (memory_ == Memory::device) row.target = target_of(run);
+  if (setup_.peer) row.peer = fastest(peer_ways(pipeline, feeding, first), feeding);
+  if (on_gpu() && ring_.memory() == gpu_memory_for(feeding)) row.target = target_of(run, row.copy_us);
   return row;
 }
 
-void Bench::check(const Case& run, const Pipeline& pipeline, const Slot& slot) {
+Memory Bench::memory_for(const Feeding& feeding) const {
+  if (devices().gpus.empty()) return Memory::host;
+  return setup_.memory.value_or(on_gpu() ? gpu_memory_for(feeding) : Memory::host);
+}
+
+Way Bench::own_way(const Pipeline& pipeline, const Feeding& feeding, const View* received) const {
   const RunOptions options = rig_->options();
+  if (feeding.kind == Feeding::stream) {
+    const auto receive = [received](const ConstView& result) {
+      if (received != nullptr) copy(result, *received);
+    };
+    const auto stream = std::make_shared<FrameStream>(
+        pipeline, receive, StreamOptions{.devices = {options.device}, .threads = options.threads});
+    return {"", [stream](const Slot& slot) { stream->push(slot.in); }, [stream] { stream->finish(); }};
+  }
+  if (feeding.images == 1) return {"", [=](const Slot& slot) { pipeline.run(slot.in, slot.out, options); }};
+  return {"", [=](const Slot& slot) {
+            const Batch batch(slot, feeding);
+            pipeline.run(batch.in, batch.out, options);
+          }};
+}
+
+// The peers take one image at a time, and are planned for one size.
+std::vector<Way> Bench::peer_ways(const Pipeline& pipeline, const Feeding& feeding, const Slot& slot) {
+  if (feeding.kind == Feeding::mixed_batch) return {};
+  if (feeding.images == 1) return rig_->peers(pipeline, slot);
+  const Batch like(slot, feeding);
+  std::vector<Way> ways = rig_->peers(pipeline, like.slot(0));
+  for (Way& way : ways) {
+    way.call = [feeding, one = way.call](const Slot& all) {
+      const Batch batch(all, feeding);
+      for (int image = 0; image < feeding.images; ++image) one(batch.slot(image));
+    };
+  }
+  return ways;
+}
+
+void Bench::check(const Case& run, const Pipeline& pipeline, const Slot& slot) {
+  const Feeding feeding = feeding_of(run.name);
   copy(noise_.frame(slot.out.shape), slot.out);  // So that an earlier result cannot pass for this one.
-  pipeline.run(slot.in, slot.out, options);
-  if (on_gpu()) wait(options.stream);
+  const Way way = own_way(pipeline, feeding, &slot.out);
+  way.call(slot);
+  if (way.finish) way.finish();
+  if (on_gpu()) wait(rig_->options().stream);
   const View result = result_.frame(slot.out.shape);
   copy(slot.out, result);
-  if (const auto fault = rig_->fault(pipeline, input(input_of(run)), result)) {
-    throw WrongResult(fmt::format("{} on {}, border {}, offset {}: {}", run.name, to_string(run.shape),
-                                  border_name(run), run.offset, *fault));
+  const Batch on_host({input(slot.in.shape), result}, feeding);
+  for (int image = 0; image < feeding.images; ++image) {
+    if (const auto fault = rig_->fault(pipeline, on_host.in[image], on_host.out[image])) {
+      throw WrongResult(fmt::format("{} on {}, border {}, offset {}: {}", run.name, to_string(run.shape),
+                                    border_name(run), run.offset, *fault));
+    }
   }
 }
 
-double Bench::copy_us(const Slot& slot) {
+double Bench::copy_us(const Slot& slot, const Feeding& feeding) {
   double& us = copy_us_[{bytes_of(slot.in.shape), bytes_of(slot.out.shape)}];
-  if (us == 0 || setup_.copy_per_row) us = fastest(rig_->copies(slot)).value_or(Peer{}).us;
+  if (us == 0 || setup_.copy_per_row) {
+    const auto ways = feeding.kind == Feeding::stream ? rig_->copies_both_ways(slot) : rig_->copies(slot);
+    us = fastest(ways, feeding).value_or(Peer{}).us;
+  }
+  return us;
+}
+
+double Bench::elapsed_us(const Way& way, const Feeding& feeding, int count) {
+  if (way.finish) return host_us(way.call, ring_, count, way.finish);
+  if (feeding.kind != Feeding::call) return rig_->elapsed_us(way.call, ring_, count);
+  const double us = host_us(way.call, ring_, count);
+  if (on_gpu()) wait(rig_->options().stream);
   return us;
 }
 
 // Of batches of calls. A call that takes over `hopeless_us` once it is warm is not repeated.
-double Bench::median_us(const Call& call, double hopeless_us) {
-  rig_->elapsed_us(call, ring_, 1);
-  const double once = rig_->elapsed_us(call, ring_, 1);
+double Bench::median_us(const Way& way, const Feeding& feeding, double hopeless_us) {
+  elapsed_us(way, feeding, 1);
+  const double once = elapsed_us(way, feeding, 1);
   if (once > hopeless_us) return once;
-  const auto calls = static_cast<int>(std::clamp(rig_->batch_us() / once, 1.0, kMostCallsInBatch));
+  const double least = way.finish ? kLeastStreamedFrames : 1;
+  const auto calls = static_cast<int>(std::clamp(rig_->batch_us() / once, least, kMostCallsInBatch));
   std::vector<double> times(once > kSlowUs ? kSlowBatches : kBatches);
-  for (double& time : times) time = rig_->elapsed_us(call, ring_, calls) / calls;
+  for (double& time : times) time = elapsed_us(way, feeding, calls) / calls;
   std::ranges::sort(times);
   return times[times.size() / 2];
 }
 
-std::optional<Peer> Bench::fastest(const std::vector<Way>& ways) {
+std::optional<Peer> Bench::fastest(const std::vector<Way>& ways, const Feeding& feeding) {
   std::optional<Peer> best;
   for (const Way& way : ways) {
     try {
-      const double us = median_us(way.call, best ? 3 * best->us + rig_->batch_us() : kNever);
+      const double us = median_us(way, feeding, best ? 3 * best->us + rig_->batch_us() : kNever);
       if (!best || us < best->us) best = Peer{way.name, us};
     } catch (const Declined&) {
       wait(rig_->options().stream);  // For what it queued before it declined.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cases.hpp"
+#include "feeding.hpp"
 #include "halotile/error.hpp"
 #include "rig.hpp"
 #include "row.hpp"
@@ -40,17 +41,21 @@ class Bench {
 
  private:
   bool on_gpu() const { return rig_->options().device.kind == Device::Kind::cuda; }
-  ConstView input(const Shape& shape) { return wallpaper_ ? wallpaper_->frame(shape) : noise_.frame(shape); }
+  View input(const Shape& shape) { return wallpaper_ ? wallpaper_->frame(shape) : noise_.frame(shape); }
+  Memory memory_for(const Feeding& feeding) const;
+  /// A stream's results go to `received`, if there is one.
+  Way own_way(const Pipeline& pipeline, const Feeding& feeding, const View* received = nullptr) const;
+  std::vector<Way> peer_ways(const Pipeline& pipeline, const Feeding& feeding, const Slot& slot);
   void check(const Case& run, const Pipeline& pipeline, const Slot& slot);
-  double copy_us(const Slot& slot);
-  double median_us(const Call& call, double hopeless_us);
-  std::optional<Peer> fastest(const std::vector<Way>& ways);
+  double copy_us(const Slot& slot, const Feeding& feeding);
+  double elapsed_us(const Way& way, const Feeding& feeding, int count);
+  double median_us(const Way& way, const Feeding& feeding, double hopeless_us);
+  std::optional<Peer> fastest(const std::vector<Way>& ways, const Feeding& feeding);
 
   std::unique_ptr<Rig> rig_;
-  Memory memory_;
   Setup setup_;
   std::map<std::pair<std::size_t, std::size_t>, double> copy_us_;  // By bytes in and out.
-  Ring ring_;
+  Ring ring_{Memory::host};
   Noise noise_;
   std::optional<Wallpaper> wallpaper_;
   Buffer result_{Memory::host};

@@ -1,6 +1,7 @@
 // What measuring needs from a device.
 #pragma once
 
+#include <chrono>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -16,12 +17,21 @@ namespace halotile::bench {
 /// Does, or queues, one frame's work.
 using Call = std::function<void(const Slot&)>;
 
+/// Microseconds that the host spends in `count` calls in a row, and then in `finish` if there is one.
+inline double host_us(const Call& call, Ring& ring, int count, const std::function<void()>& finish = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < count; ++i) call(ring.next());
+  if (finish) finish();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
 /// Thrown by a peer's call that does not support the case after all.
 struct Declined : std::exception {};
 
 struct Way {
   std::string name;
   Call call;
+  std::function<void()> finish = {};  ///< Waits for work that is not on the rig's stream.
 };
 
 class Rig {
@@ -42,6 +52,8 @@ class Rig {
 
   /// Ways to copy the bytes of slots like this one.
   virtual std::vector<Way> copies(const Slot& slot) = 0;
+  /// Ways to bring such frames to the device while others come back, and do nothing there.
+  virtual std::vector<Way> copies_both_ways(const Slot& slot) { return copies(slot); }
   /// The peer's ways to run the pipeline on slots like this one. Valid until the next call.
   virtual std::vector<Way> peers(const Pipeline& pipeline, const Slot& slot) = 0;
   /// Why `peers` may give nothing.

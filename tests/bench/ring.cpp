@@ -25,7 +25,7 @@ std::uint32_t random_bits(std::size_t position) {
 }
 
 template <class Word, class FromBits>
-ConstView random_frame(Buffer& buffer, const Shape& shape, FromBits from_bits) {
+View random_frame(Buffer& buffer, const Shape& shape, FromBits from_bits) {
   const std::size_t count = ceil_div(bytes_of(shape), sizeof(Word));
   if (buffer.reserve(count * sizeof(Word))) {
     const std::span words(reinterpret_cast<Word*>(buffer.data()), count);
@@ -54,7 +54,7 @@ View Buffer::frame(const Shape& shape) {
   return {data(), shape, 0, memory_};
 }
 
-ConstView Noise::frame(const Shape& shape) {
+View Noise::frame(const Shape& shape) {
   if (shape.type != Type::f32) {
     return random_frame<std::uint32_t>(integers_, shape, [](std::uint32_t bits) { return bits; });
   }
@@ -62,8 +62,8 @@ ConstView Noise::frame(const Shape& shape) {
                              [](std::uint32_t bits) { return static_cast<float>(bits >> 8) * 0x1p-24F; });
 }
 
-ConstView Wallpaper::frame(const Shape& shape) {
-  if (frame_.shape() == shape) return frame_;
+View Wallpaper::frame(const Shape& shape) {
+  if (frame_.shape == shape) return frame_;
   ConstView picture = picture_;
   picture.alpha = Alpha::independent;
   const Convert convert{shape.type, kernels::opaque_of(shape.type) / kernels::opaque_of(picture.shape.type)};
@@ -71,13 +71,12 @@ ConstView Wallpaper::frame(const Shape& shape) {
   const Frame converted = pipeline(picture, {.device = Device::cpu()});
   const ConstView tile = converted;
 
-  frame_ = Frame(shape);
-  const View whole = frame_.view();
+  frame_ = buffer_.frame(shape);
   for (int y = 0; y < shape.height; ++y) {
     for (int x = 0; x < shape.width; ++x) {
       for (int c = 0; c < shape.channels; ++c) {
         std::copy_n(tile.address(x % tile.shape.width, y % tile.shape.height, c % tile.shape.channels),
-                    size_of(shape.type), whole.address(x, y, c));
+                    size_of(shape.type), frame_.address(x, y, c));
       }
     }
   }

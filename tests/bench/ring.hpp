@@ -35,7 +35,7 @@ class Buffer {
 class Noise {
  public:
   /// Valid until the next call.
-  ConstView frame(const Shape& shape);
+  View frame(const Shape& shape);
 
  private:
   Buffer integers_{Memory::host};
@@ -48,11 +48,12 @@ class Wallpaper {
   explicit Wallpaper(Frame picture) : picture_(std::move(picture)) {}
 
   /// One channel is the picture's luma; more take its channels in turn. Valid until the next call.
-  ConstView frame(const Shape& shape);
+  View frame(const Shape& shape);
 
  private:
   Frame picture_;
-  Frame frame_;
+  Buffer buffer_{Memory::host};
+  View frame_;
 };
 
 /// Packed input and output frames.
@@ -75,6 +76,7 @@ class Ring {
  public:
   explicit Ring(Memory memory) : memory_(memory), inputs_(memory), outputs_(memory) {}
 
+  Memory memory() const { return memory_; }
   /// Puts `image` into every slot's input.
   void fill(const ConstView& image, const Shape& output, std::size_t offset);
   Slot next();

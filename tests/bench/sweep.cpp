@@ -177,8 +177,9 @@ bool selected(const Case& run, const Selection& selection) {
 
 std::vector<Case> sweep_cases(const Selection& selection) {
   std::vector<Case> cases;
-  for (const Case& run : every_case(selection.size)) {
-    if (selected(run, selection)) add_after_neighbours(cases, run, selection.size);
+  const Size size = selection.size.value_or(kTunedFrame);
+  for (const Case& run : every_case(size)) {
+    if (selected(run, selection)) add_after_neighbours(cases, run, size);
   }
   if (cases.empty()) {
     throw InvalidArgument("no row of the sweep has that --case and --type. Try them without --sweep");

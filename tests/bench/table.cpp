@@ -34,7 +34,7 @@ struct Cell {
 };
 
 std::vector<Cell> cells_of(const Row& row, Layout layout) {
-  std::vector<Cell> cells{{"case", -25, row.name}, {"type", -5, row.type}};
+  std::vector<Cell> cells{{"case", -26, row.name}, {"type", -5, row.type}};
   if (layout.sweep) cells.push_back({"frame", -19, frame_of(row)});
   cells.push_back({"us", 9, fixed(row.us, 1)});
   if (!layout.sweep) cells.push_back({"copy us", 8, fixed(row.copy_us, 1)});
@@ -153,7 +153,7 @@ std::string summary(const std::vector<Row>& rows, Layout layout) {
   for (const Row& row : rows) groups[group_of(row.name)].push_back(row);
   std::string text;
   for (const auto& [group, members] : groups) {
-    text += (groups.size() > 1 ? fmt::format("\nThe {} filters\n", group) : "\n") + means(members);
+    text += (groups.size() > 1 ? fmt::format("\nThe {} rows\n", group) : "\n") + means(members);
   }
   return layout.sweep ? text + cliffs(rows, layout) : text;
 }

@@ -170,6 +170,21 @@ TEST_F(Failing, AWriteThatRunsOutOfRoomLeavesTheInputWhole) {
   EXPECT_EQ(contents(path("in.png")), before);
 }
 
+TEST_F(Failing, WhatIsReadOnlyIsNamedAndLeftAlone) {
+  const Conditions user{.obeys_permissions = true};
+  fs::create_directory(path("locked"));
+  save("locked/old.png", "old");
+  fs::permissions(save("kept.png", "old"), fs::perms::owner_read);
+  fs::permissions(path("locked"), fs::perms::owner_read | fs::perms::owner_exec);
+  expect_failure(3, {"in.png", "-o", "locked/new.png"}, "the folder locked is not writable", user);
+  expect_failure(3, {"in.png", "-o", "locked/old.png"}, "the folder locked is not writable", user);
+  expect_failure(3, {"in.png", "-d", "locked"}, "locked", user);
+  expect_failure(3, {"in.png", "-d", "locked/below"}, "Permission denied", user);
+  expect_failure(3, {"in.png", "-o", "kept.png"}, "cannot write kept.png: Permission denied", user);
+  fs::permissions(path("locked"), fs::perms::owner_all);
+  EXPECT_EQ(contents(path("locked/old.png")) + contents(path("kept.png")), "oldold");
+}
+
 TEST_F(Failing, ASignalDuringTheWriteLeavesNoPartialFile) {
   write(path("large.npy"), random_image({3000, 2000, 3}));
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {

@@ -1,6 +1,8 @@
 #include "tests/cli/process.hpp"
 
+#include <linux/capability.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -75,6 +77,7 @@ Process WithProgram::spawn(Words arguments, Conditions conditions) const {
   ::dup2(conditions.terminal >= 0 ? conditions.terminal : process.err, STDERR_FILENO);
   std::signal(SIGINT, SIG_DFL);  // A shell ignores it in background jobs.
   std::signal(SIGPIPE, SIG_DFL);
+  if (conditions.obeys_permissions) ::prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
   limit(RLIMIT_AS, conditions.address_space);
   limit(RLIMIT_FSIZE, conditions.file_size);
   if (::chdir(folder.c_str()) == 0) ::execve(argv[0], argv.data(), environment.data());

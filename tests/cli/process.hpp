@@ -18,7 +18,8 @@ struct Conditions {
   Words environment = {};  ///< NAME=VALUE
   rlim_t address_space = RLIM_INFINITY;
   rlim_t file_size = RLIM_INFINITY;
-  int terminal = -1;  ///< Takes the place of stderr.
+  bool obeys_permissions = false;  ///< Even as root.
+  int terminal = -1;               ///< Takes the place of stderr.
 };
 
 struct Outcome {

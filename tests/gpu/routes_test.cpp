@@ -3,8 +3,8 @@
 
 #include "halotile/error.hpp"
 #include "halotile/pipeline.hpp"
-#include "tests/gpu/dense_kernel.hpp"
 #include "tests/support/compare.hpp"
+#include "tests/support/dense_kernel.hpp"
 #include "tests/support/devices.hpp"
 
 namespace halotile::test {

@@ -9,8 +9,8 @@
 #include "kernels/cuda/schedule.hpp"
 #include "lib/filters/lower.hpp"
 #include "lib/gpu/scratch.hpp"
-#include "tests/gpu/dense_kernel.hpp"
 #include "tests/support/compare.hpp"
+#include "tests/support/dense_kernel.hpp"
 #include "tests/support/devices.hpp"
 
 namespace halotile::test {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "halotile/pipeline.hpp"
-#include "tests/gpu/dense_kernel.hpp"
 #include "tests/support/compare.hpp"
+#include "tests/support/dense_kernel.hpp"
 #include "tests/support/devices.hpp"
 
 namespace halotile::test {

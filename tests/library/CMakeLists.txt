@@ -1,5 +1,5 @@
-halotile_test(library SOURCES bands_test.cpp frame_test.cpp layouts_test.cpp many_frames_test.cpp pipeline_test.cpp
-                              properties_test.cpp strips_test.cpp
+halotile_test(library SOURCES bands_test.cpp endurance_test.cpp frame_test.cpp layouts_test.cpp many_frames_test.cpp
+                              pipeline_test.cpp properties_test.cpp strips_test.cpp
               LIBRARIES halotile_test_support)
 
 # Its own definitions of what lib/gpu offers keep the library's from being linked.

@@ -69,6 +69,17 @@ TEST_F(Bench, TimesChainsBesideTheirOwnStepsAndOpenCvs) {
   EXPECT_THAT(run({"bench", "--from", "rows.json"}).out, HasSubstr("the steps one by one"));
 }
 
+TEST_F(Bench, TimesCallsBatchesAndStreams) {
+  const json rows = rows_of({"--case", "embedding", "--case", "batch 3 resize 50%"});
+  EXPECT_THAT(column(rows, {"case"}),
+              ElementsAre("call gaussian 5", "batch 256 gaussian 5", "mixed batch 256 gaussian 5",
+                          "stream gaussian 5", "batch 3 resize 50%"));
+  for (const json& row : rows) {
+    for (const char* time : {"us", "copy_us"}) EXPECT_GT(row.at(time).get<double>(), 0) << row;
+    EXPECT_EQ(row.at("peer").is_null(), row.at("case") == "mixed batch 256 gaussian 5") << row;
+  }
+}
+
 TEST_F(Bench, SelectsByNameFamilyAndStep) {
   EXPECT_THAT(column(rows_of({"--case", "unsharp", "--case", "unsharp sigma 2"}), {"case", "type"}),
               ElementsAre("unsharp sigma 2 u8c1", "unsharp sigma 2 u8c3"));
@@ -90,7 +101,7 @@ TEST_F(Bench, TimesAPictureInPlaceOfNoise) {
 TEST_F(Bench, GivesEachGroupItsOwnMeans) {
   save("rows.json", json{saved_row("box 5", 20, 40), saved_row("dilate 3", 20, 180)}.dump());
   EXPECT_THAT(run({"bench", "--from", "rows.json"}).out,
-              ContainsRegex("The linear filters.* 2.00 x peer.*The nonlinear filters.* 9.00 x peer"));
+              ContainsRegex("The linear rows.* 2.00 x peer.*The nonlinear rows.* 9.00 x peer"));
 }
 
 TEST_F(Bench, PeerIsNullWhenUnwantedOrUnable) {
@@ -175,6 +186,8 @@ TEST_F(Bench, RefusesBadRequestsBeforeMeasuring) {
   expect_failure(2, {"bench", "--case", "box 3", "--case", "gaussian 2"}, "write \"gaussian 2.0\"");
   expect_failure(2, {"bench", "--case", "correlate 256"}, "from 1 to 255");
   expect_failure(2, {"bench", "--case", "nothing"}, "nothing");
+  expect_failure(2, {"bench", "--case", "batch gaussian 5"}, "needs a count");
+  expect_failure(2, {"bench", "--case", "batch 999 box 3", "--size", "9x2000"}, "rows together");
   expect_failure(2, {"bench", "--type", "u8c5"}, "c1 to c4");
   expect_failure(2, {"bench", "--size", "640"}, "WxH");
   expect_failure(2, {"bench", "--size", "100000x100000"}, "limit");
@@ -200,6 +213,11 @@ TEST_F(BenchGpu, ChecksAndTimesFramesInEachMemory) {
     EXPECT_GT(rows[0].at("us").get<double>(), 0);
     EXPECT_GT(rows[0].at("copy_us").get<double>(), 0);
   }
+}
+
+TEST_F(BenchGpu, ChecksCallsBatchesAndStreams) {
+  EXPECT_THAT(column(rows_of({"--case", "embedding"}, "cuda"), {"memory"}),
+              ElementsAre("device", "device", "device", "pinned"));
 }
 
 }  // namespace
