@@ -92,8 +92,8 @@ class BoxSchedule final : public LinearSchedule {
     // Each row of column sums begins with the zeros that the box slides in from.
     const int lead = (size_.width * tile.channels() / kLine + 2) * kLine;
     Ring<Column> columns(kBand, lead + entering.row_samples(), tile.scratch);
-    const Source::Row nothing =
-        entering.pieces_of(tile.scratch.take<std::byte>(sizeof(Sample) * entering.row_samples()).data());
+    const Source::Row nothing = entering.pieces_of(
+        tile.scratch.take<std::byte>(sizeof(Sample) * (entering.row_samples() + kOverhang)).data());
 
     int rows = 0;
     const auto move_down = [&]() HWY_ATTR {

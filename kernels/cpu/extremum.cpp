@@ -88,7 +88,7 @@ class Sweep {
     const Key* block = nullptr;
     for (int row = 0; row < tile_.height + height_ - 1; ++row) {
       const int y = tile_.y + row - (height_ - 1);
-      look_ahead(row + kRowsAhead);
+      if (row % kBand == 0) look_ahead(row + kRowsAhead);
       read_row();
       if (layout_.in_blocks) block = extend_block(row % height_, block);
       if (y < tile_.y) continue;
@@ -104,44 +104,47 @@ class Sweep {
   static constexpr int kVectors = 4;
   static constexpr int kStep = kVectors * kLanes<D>;
   static constexpr int kRowsAhead = 2;
-  static_assert(kStep <= kOverhang);
 
-  template <class Finish>
+  template <int kWide, class Finish>
   static HWY_INLINE void greatest_at(Rows rows, std::ptrdiff_t x, Key* to, Finish finish) {
-    Vec<D> best[kVectors];
-    for (int i = 0; i < kVectors; ++i) best[i] = LoadU(D(), rows[0] + x + i * kLanes<D>);
+    Vec<D> best[kWide];
+    for (int i = 0; i < kWide; ++i) best[i] = LoadU(D(), rows[0] + x + i * kLanes<D>);
     for (const Key* row : rows.subspan(1)) {
-      for (int i = 0; i < kVectors; ++i) best[i] = Max(best[i], LoadU(D(), row + x + i * kLanes<D>));
+      for (int i = 0; i < kWide; ++i) best[i] = Max(best[i], LoadU(D(), row + x + i * kLanes<D>));
     }
-    for (int i = 0; i < kVectors; ++i) StoreU(finish(best[i]), D(), to + x + i * kLanes<D>);
+    for (int i = 0; i < kWide; ++i) StoreU(finish(best[i]), D(), to + x + i * kLanes<D>);
   }
 
-  /// No step begins past `last`.
+  /// No vector begins past `last`.
   template <class Finish>
   HWY_INLINE void sweep(Rows rows, Key* to, int count, int last, Finish finish) {
     // Copies stay in registers, where members might be among the bytes that are stored.
     Lookahead in = next_in_;
     Lookahead out = next_out_;
-    for (int x = 0; x < count; x += kStep) {
+    int x = 0;
+    for (; x + kStep <= count; x += kStep) {
       in.advance(kStep);
       out.advance(kStep);
-      greatest_at(rows, std::min(x, last), to, finish);
+      greatest_at<kVectors>(rows, x, to, finish);
     }
+    in.advance(count - x);
+    out.advance(count - x);
+    for (; x < count; x += kLanes<D>) greatest_at<1>(rows, std::min(x, last), to, finish);
     next_in_ = in;
     next_out_ = out;
   }
 
   void look_ahead(int row) {
     const int sweeps = rings_.size() > 1 || layout_.in_blocks ? 2 : 1;
-    next_in_ = {job_.in, format_, {first_row_.x, first_row_.y + row, first_row_.width, 1}, sweeps};
+    next_in_ = {job_.in, format_, {first_row_.x, first_row_.y + row, first_row_.width, kBand}, sweeps};
     next_out_ = {{job_.out.data, job_.out.pitch, job_.out.rect},
                  format_,
-                 {tile_.x, tile_.y + row - (height_ - 1), tile_.width, 1},
+                 {tile_.x, tile_.y + row - (height_ - 1), tile_.width, kBand},
                  sweeps};
   }
 
   /// Into a row of scratch, which may be one of `rows`.
-  HWY_NOINLINE void greatest(Rows rows, Key* to, int count) {
+  HWY_NOINLINE HWY_FLATTEN void greatest(Rows rows, Key* to, int count) {
     sweep(rows, to, count, count, [](Vec<D> keys) HWY_ATTR { return keys; });
   }
 
@@ -175,18 +178,18 @@ class Sweep {
     return nullptr;
   }
 
-  void write_row(int y) {
+  HWY_FLATTEN void write_row(int y) {
     Key* const out = reinterpret_cast<Key*>(pixel_at(job_.out, format_, tile_.x, y));
     const Rows rows = rows_;
     const auto finish = [flipped = Set(D(), flipped_)](Vec<D> keys)
                             HWY_ATTR { return from_keys(D(), keys, flipped); };
-    if (samples_ < kStep) {
-      std::array<Key, kStep> whole;
-      greatest_at(rows, 0, whole.data(), finish);
+    if (samples_ < kLanes<D>) {
+      std::array<Key, kLanes<D>> whole;
+      greatest_at<1>(rows, 0, whole.data(), finish);
       std::memcpy(out, whole.data(), samples_ * sizeof(Key));
       return;
     }
-    sweep(rows, out, samples_, samples_ - kStep, finish);
+    sweep(rows, out, samples_, samples_ - kLanes<D>, finish);
   }
 
   const Job& job_;

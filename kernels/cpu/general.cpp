@@ -24,7 +24,7 @@ class GeneralSchedule final : public LinearSchedule {
 
  public:
   explicit GeneralSchedule(const Pass& pass)
-      : LinearSchedule(pass, costs_of(std::get<Linear>(pass.operation)), Sums::kName,
+      : LinearSchedule(pass, costs_of(std::get<Linear>(pass.operation), pass.in.channels), Sums::kName,
                        hwy::TargetName(HWY_TARGET)),
         scaling_(linear().finish),
         finish_(finisher_for<Sum>(pass)) {
@@ -33,14 +33,17 @@ class GeneralSchedule final : public LinearSchedule {
   }
 
  private:
-  static Costs costs_of(const Linear& linear) {
+  static Costs costs_of(const Linear& linear, int channels) {
     const Term& term = linear.terms.front();
     const double taps =
         static_cast<double>(term.weights.size() * linear.terms.size()) / (linear.shares_sums ? 4 : 1);
+    const int widest = widest_ring(
+        term.size.height * static_cast<int>(linear.terms.size()) + (linear.shares_sums ? 3 * kGroup : 0),
+        sizeof(Sum));
+    // Shared sums grow their trees over the halo too, which costs more than a ring in the last cache.
+    const int least = linear.shares_sums ? std::min(8 * term.size.width * channels, 16 * widest) : 0;
     // A halo is only read again, except that a separable term also sums its rows across.
-    return {.widest_samples = widest_ring(term.size.height * static_cast<int>(linear.terms.size()) +
-                                              (linear.shares_sums ? 3 * kGroup : 0),
-                                          sizeof(Sum)),
+    return {.widest_samples = std::max(widest, least),
             .repeated = {0, term.separable ? term.size.height / 2 + 1 : 1},
             .sweeps = static_cast<int>(linear.terms.size()) * (term.separable && !linear.shares_sums ? 2 : 1),
             .sample_cycles = 0.5 + taps / (2 * kLanes<ScalableTag<Sum>>)};

@@ -37,12 +37,12 @@ HWY_INLINE Vec<D> from_keys([[maybe_unused]] D d, Vec<D> keys, Vec<D> flipped) {
   return Xor(keys, flipped);
 }
 
-/// The next row of `source`.
+/// The next row of `source`, into a scratch row.
 template <class Key>
 HWY_NOINLINE void read_keys(Source& source, Key* to, Key flipped) {
   const ScalableTag<Key> d;
   for (const Source::Piece& piece : source.next_row()) {
-    map_row(d, reinterpret_cast<const Key*>(piece.samples), to, piece.count,
+    map_row(d, reinterpret_cast<const Key*>(piece.samples), to, piece.to_take(kLanes<decltype(d)>),
             [=](const Key* in, std::ptrdiff_t)
                 HWY_ATTR { return to_keys(d, LoadU(d, in), Set(d, flipped)); });
     to += piece.count;

@@ -130,7 +130,8 @@ void widen(const std::byte* samples, int count, Lane* out) {
           [d](const Sample* in, std::ptrdiff_t) HWY_ATTR { return load_as(d, in); });
 }
 
-/// Reads the next row of `source` into lanes that hold its samples: those of 16 bits are for u8.
+/// Reads the next row of `source` into a scratch row whose lanes hold its samples: those of 16 bits are for
+/// u8.
 template <class Lane>
 void read_row(Source& source, Lane* out) {
   auto* convert = &widen<std::uint8_t, Lane>;
@@ -138,7 +139,7 @@ void read_row(Source& source, Lane* out) {
     convert = with_sample_type(source.type(), []<class Sample>(Sample) { return &widen<Sample, Lane>; });
   }
   for (const Source::Piece& piece : source.next_row()) {
-    if (piece.count > 0) convert(piece.samples, piece.count, out);
+    if (piece.count > 0) convert(piece.samples, piece.to_take(kLanes<ScalableTag<Lane>>), out);
     out += piece.count;
   }
 }

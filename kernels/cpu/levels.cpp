@@ -11,6 +11,7 @@
 
 #include "kernels/cpu/edges-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
+#include "kernels/cpu/streaming-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
@@ -32,7 +33,7 @@ void cut_row(const Sample* in, const Sample* bases, Out* out, int count, const C
   const ScalableTag<Sample> d;
   const auto white = Set(d, std::numeric_limits<Out>::max());
   const auto where = [&](auto yes, auto no, auto test) HWY_ATTR {
-    map_row(d, in, out, count, [=](const Sample* samples, std::ptrdiff_t x) HWY_ATTR {
+    stream_row(d, in, out, count, [=](const Sample* samples, std::ptrdiff_t x) HWY_ATTR {
       return converted(Rebind<Out, ScalableTag<Sample>>(),
                        IfThenElse(test(LoadU(d, samples), LoadU(d, bases + x)), yes, no));
     });
@@ -138,6 +139,7 @@ struct Range {
         continue;
       }
       for (int x = 0; x < count; x += kStep) {
+        prefetch<kStep>(row + x, Ahead{}.in);
         auto low = LoadU(d, row + std::min(x, count - kStep));
         auto high = low;
         if constexpr (std::is_same_v<Sample, float>) {
@@ -163,7 +165,7 @@ void stretch_row(const In* in, std::byte* out, int count, Ramp ramp, float white
   const Floats d;
   const RebindToSigned<Floats> words;
   const auto rounder = Set(d, 0x1.8p23F);
-  map_row(d, in, reinterpret_cast<Out*>(out), count, [=](const In* samples, std::ptrdiff_t) HWY_ATTR {
+  stream_row(d, in, reinterpret_cast<Out*>(out), count, [=](const In* samples, std::ptrdiff_t) HWY_ATTR {
     if constexpr (std::is_same_v<In, float> || std::is_same_v<Out, float>) {
       return as_sample<Out>(d, stretched(d, load_as(d, samples), ramp.offset, ramp.scale, white));
     } else {
@@ -208,7 +210,7 @@ class StretchSchedule final : public Schedule {
 
  private:
   static void copy_row(const Sample* in, std::byte* out, int count, Ramp /*ramp*/, float /*white*/) {
-    std::memcpy(out, in, count * sizeof(Sample));
+    stream_bytes(reinterpret_cast<const std::byte*>(in), out, count * int{sizeof(Sample)});
   }
 
   Format in_;

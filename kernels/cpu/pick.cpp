@@ -12,6 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/sampling-inl.hpp"
+#include "kernels/cpu/streaming-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
@@ -26,12 +27,10 @@ struct Shuffle {
   std::array<std::uint8_t, kBlock> bytes = {};
 };
 
-/// Prefetches the next rows, since the hardware does not follow one that is read backwards.
-void shuffle_row(std::span<const Shuffle> shuffles, const std::byte* in, std::byte* out,
-                 const std::byte* next_in, const std::byte* next_out) {
+void shuffle_row(std::span<const Shuffle> shuffles, const std::byte* in, std::byte* out, Ahead ahead) {
   for (const Shuffle& shuffle : shuffles) {
-    __builtin_prefetch(next_in + shuffle.from);
-    __builtin_prefetch(next_out + shuffle.to);
+    __builtin_prefetch(in + shuffle.from + ahead.in);
+    __builtin_prefetch(out + shuffle.to + ahead.out);
 #if HWY_TARGET == HWY_SCALAR
     for (int i = 0; i < kBlock; ++i) out[shuffle.to + i] = in[shuffle.from + shuffle.bytes[i]];
 #else
@@ -58,6 +57,7 @@ class PickingResizer final : public Resizer {
   }
 
   void run(const Window<const std::byte>& in, const Window<std::byte>& out) const override {
+    const auto rows_ahead = static_cast<int>(kBytesAhead / bytes(width()) + 1);
     int previous = 0;
     for (int y = out.rect.y; y < out.rect.y + out.rect.height; ++y) {
       const int source = down_.source(host::picked_at(down_, y));
@@ -67,8 +67,9 @@ class PickingResizer final : public Resizer {
       } else if (source == kOutside) {
         for (int x = 0; x < out.rect.width; ++x) std::memcpy(row + bytes(x), fill_.data(), bytes(1));
       } else {
-        const int rows_on = std::min(source + static_cast<int>(std::ceil(down_.step)), down_.length - 1);
-        pick_row(pixel_at(in, format_, 0, source), row, pixel_at(in, format_, 0, rows_on), row + out.pitch);
+        const int later = std::min(y + rows_ahead, out.rect.y + out.rect.height - 1);
+        const Ahead ahead{(host::picked_at(down_, later) - source) * in.pitch, (later - y) * out.pitch};
+        pick_row(pixel_at(in, format_, 0, source), row, ahead);
       }
       previous = source;
     }
@@ -95,17 +96,16 @@ class PickingResizer final : public Resizer {
     }
   }
 
-  void pick_row(const std::byte* in, std::byte* out, const std::byte* next_in,
-                const std::byte* next_out) const {
+  void pick_row(const std::byte* in, std::byte* out, Ahead ahead) const {
     const auto one_by_one = [&](int first, int end) {
       for (int x = first; x < end; ++x)
         std::memcpy(out + bytes(x), columns_[x] == kOutside ? fill_.data() : in + bytes(columns_[x]),
                     bytes(1));
     };
     one_by_one(0, first_);
-    shuffle_row(shuffles_, in, out, next_in, next_out);
+    shuffle_row(shuffles_, in, out, ahead);
     if (shuffles_.empty() && first_ < end_)
-      std::memcpy(out + bytes(first_), in + bytes(columns_[first_]), bytes(end_ - first_));
+      stream_bytes(in + bytes(columns_[first_]), out + bytes(first_), bytes(end_ - first_), ahead);
     one_by_one(end_, width());
   }
 

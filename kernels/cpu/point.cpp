@@ -6,8 +6,8 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/point.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/lanes-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
+#include "kernels/cpu/streaming-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
@@ -20,9 +20,9 @@ template <class In, class Out>
 void rescale_row(const Pass& pass, const std::byte* in, const std::byte* /*second*/, std::byte* out,
                  int pixels) {
   const ScalableTag<float> d;
-  map_row(d, reinterpret_cast<const In*>(in), reinterpret_cast<Out*>(out), pixels * pass.in.channels,
-          [d, how = std::get<Rescale>(pass.operation)](const In* samples, std::ptrdiff_t)
-              HWY_ATTR { return as_sample<Out>(d, rescaled(d, load_as(d, samples), how)); });
+  stream_row(d, reinterpret_cast<const In*>(in), reinterpret_cast<Out*>(out), pixels * pass.in.channels,
+             [d, how = std::get<Rescale>(pass.operation)](const In* samples, std::ptrdiff_t)
+                 HWY_ATTR { return as_sample<Out>(d, rescaled(d, load_as(d, samples), how)); });
 }
 
 template <int kChannels, class D>
@@ -65,12 +65,12 @@ void luma_row(const Pass& pass, const std::byte* in, const std::byte* /*second*/
               int pixels) {
   const std::conditional_t<sizeof(Sample) == 1, ScalableTag<Sample>, Rebind<Sample, ScalableTag<float>>> d;
   const Luma how = std::get<Luma>(pass.operation);
-  map_row<kChannels>(d, reinterpret_cast<const Sample*>(in), reinterpret_cast<Sample*>(out), pixels,
-                     [=](const Sample* samples, std::ptrdiff_t) HWY_ATTR {
-                       const auto luma = luma_of<kChannels>(d, samples, how);
-                       if constexpr (std::is_same_v<Sample, float>) return with_one_nan(d, luma);
-                       return luma;
-                     });
+  stream_row<kChannels>(d, reinterpret_cast<const Sample*>(in), reinterpret_cast<Sample*>(out), pixels,
+                        [=](const Sample* samples, std::ptrdiff_t) HWY_ATTR {
+                          const auto luma = luma_of<kChannels>(d, samples, how);
+                          if constexpr (std::is_same_v<Sample, float>) return with_one_nan(d, luma);
+                          return luma;
+                        });
 }
 
 template <class Sample>

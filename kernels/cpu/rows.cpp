@@ -39,15 +39,16 @@ Source::Source(const Job& job, Format format, const Border& border, Size window,
       right_(std::max(0, area_.x + area_.width - job.image.width)),
       gather_(gather_for(format_)),
       outer_columns_(scratch.take<int>(left_ + right_)),
-      outer_(scratch.take<std::byte>(outer_columns_.size() * format_.pixel_bytes())) {
+      outer_(scratch.take<std::byte>((outer_columns_.size() * format_.channels + kOverhang) *
+                                     size_of(format_.type))) {
   for (int i = 0; i < left_ + right_; ++i) {
     const int x = i < left_ ? area_.x + i : job.image.width + i - left_;
     outer_columns_[i] = border_index(x, job.image.width, mode_) - job.in.rect.x;
   }
   if (mode_ != Border::constant) return;
   with_sample_type(format_.type, [&]<class Sample>(Sample) {
-    const std::span<Sample> samples = scratch.take<Sample>(row_samples());
-    std::ranges::fill(samples, static_cast<Sample>(border.value));
+    const std::span<Sample> samples = scratch.take<Sample>(row_samples() + kOverhang);
+    std::ranges::fill(samples.first(row_samples()), static_cast<Sample>(border.value));
     constant_ = std::as_writable_bytes(samples);
   });
 }
@@ -65,8 +66,8 @@ Source::Row Source::next_row() {
 
 Source::Row Source::row_of(const std::byte* left, const std::byte* inside, const std::byte* right) const {
   const int channels = format_.channels;
-  return {Piece{left, left_ * channels}, Piece{inside, (area_.width - left_ - right_) * channels},
-          Piece{right, right_ * channels}};
+  return {Piece{left, left_ * channels, true}, Piece{inside, (area_.width - left_ - right_) * channels},
+          Piece{right, right_ * channels, true}};
 }
 
 Lookahead::Lookahead(const Window<const std::byte>& window, Format format, Rect area, int sweeps)

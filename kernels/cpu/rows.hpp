@@ -38,6 +38,10 @@ class Source {
   struct Piece {
     const std::byte* samples = nullptr;
     int count = 0;
+    bool overhangs = false;  ///< kOverhang more samples may be read.
+
+    /// How many to take into a scratch row that is written from the left: a part of a vector is slow.
+    int to_take(int lanes) const { return overhangs && count > 0 ? std::max(count, lanes) : count; }
   };
 
   /// What lies left of the image, inside it, and right of it.
@@ -56,7 +60,7 @@ class Source {
   /// Valid until the next call. The last row repeats for ever.
   Row next_row();
 
-  /// A row of one value, from at least `row_samples` of it.
+  /// A row of one value, from at least `row_samples` of it in a scratch row.
   Row pieces_of(const std::byte* samples) const { return row_of(samples, samples, samples); }
 
  private:

@@ -24,7 +24,7 @@ class TreesAcross {
         source_(tile.source(term)),
         trees_(3, source_.row_samples(), tile.scratch) {}
 
-  void read(Sum* out) {
+  HWY_NOINLINE void read(Sum* out) {
     Sum* const* trees = trees_.rows();
     read_row(source_, trees[0]);
     grow(trees[0], 1, trees[1]);
@@ -71,7 +71,8 @@ class TreesAcross {
   Ring<Sum> trees_;  // Of 1, 4 and 16 taps, from each sample on.
 };
 
-/// Sums a group of rows down at once, and hands them out by the band.
+/// Sums a group of rows down at once, and hands them out by the band. A whole run is the same as the next one
+/// of the group kRun rows above, so each is summed only once.
 template <class Total>
 class SharedSums {
  public:
@@ -84,16 +85,21 @@ class SharedSums {
   SharedSums(const Plan& /*plan*/, const Term& term, Tile& tile)
       : tile_(tile),
         taps_(term.size.height),
+        repeats_(std::max(taps_ / kRun - 1, 0)),
         next_(tile.top() % kGroup),
-        ring_rows_((taps_ + 2 * kGroup + 2 * kBand) / kBand * kBand),
+        ring_rows_((last_taps() + 2 * kGroup + 2 * kBand) / kBand * kBand),
         across_(term, tile),
         ring_(ring_rows_, tile.samples(), tile.scratch),
-        group_(kGroup, tile.samples(), tile.scratch),
+        runs_(repeats_ * kRun + kGroup, tile.samples(), tile.scratch),
         // The rows above the tile's first window stay zero; only outputs above the tile would take them.
         ready_(next_) {
     // Reading a group ahead keeps the pace even, a band of input for each band of output.
-    while (ready_ < next_ + taps_ + kGroup - 1) read_band();
-    tile.read_ahead(ready_ - next_ - (taps_ - 1));
+    while (ready_ < next_ + last_taps() + kGroup - 1) read_band();
+    tile.read_ahead(ready_ - next_ - (last_taps() - 1));
+    for (int row = 0; row < repeats_ * kRun; row += kGroup) {
+      sum_next_run();
+      for (int band = 0; band < kGroup; band += kBand) read_band();
+    }
     sum_group();
   }
 
@@ -104,7 +110,7 @@ class SharedSums {
         next_ = 0;
         sum_group();
       }
-      std::copy_n(group_.rows()[next_++], tile_.samples(), out[line]);
+      std::copy_n(runs_.rows()[next_++], tile_.samples(), out[line]);
     }
   }
 
@@ -114,16 +120,34 @@ class SharedSums {
     ready_ += kBand;
   }
 
-  void sum_group() {
+  /// The taps of a window's last whole run and of what follows it.
+  int last_taps() const { return taps_ - repeats_ * kRun; }
+
+  /// Returns the rows that it began with.
+  Sum* const* sum_next_run() {
     Sum* const* rows = ring_.rows() + (ring_rows_ - ready_);
     ready_ -= kGroup;
-    for (int first = 0; first < taps_; first += kRun)
-      add_run(rows + first, std::min(kRun, taps_ - first), first > 0);
+    add_run(rows, std::min(kRun, taps_), false, runs_.push(kGroup));
+    return rows;
   }
 
-  void add_run(Sum* const* rows, int taps, bool adds) {
+  void sum_group() {
+    Sum* const* rows = sum_next_run();
+    Sum* const* totals = runs_.rows();
     const ScalableTag<Sum> d;
-    Sum* const* totals = group_.rows();
+    for (int i = 0; i < kGroup; ++i) {
+      for (int run = 1; run <= repeats_; ++run) {
+        Sum* const total = totals[i];
+        const Sum* const later = totals[i + run * kRun];
+        for (int x = 0, count = tile_.samples(); x < count; x += kLanes<decltype(d)>)
+          Store(Add(Load(d, total + x), Load(d, later + x)), d, total + x);
+      }
+    }
+    if (last_taps() > kRun) add_run(rows + kRun, last_taps() - kRun, true, totals);
+  }
+
+  HWY_NOINLINE void add_run(Sum* const* rows, int taps, bool adds, Sum* const* totals) {
+    const ScalableTag<Sum> d;
     for (std::ptrdiff_t x = 0; x < tile_.samples(); x += kLanes<decltype(d)>) {
       const auto row = [&](int i) HWY_ATTR { return Load(d, rows[i] + x); };
       Vec<decltype(d)> sums[kGroup];
@@ -144,12 +168,13 @@ class SharedSums {
 
   Tile& tile_;
   int taps_;
-  int next_;  // The group's row that is handed out next.
+  int repeats_;  // Whole runs that an earlier group has summed.
+  int next_;     // The group's row that is handed out next.
   int ring_rows_;
   TreesAcross<Sum> across_;
   Ring<Sum> ring_;
-  Ring<Sum> group_;
-  int ready_;  // How many of the ring's latest rows belong to the next group.
+  Ring<Sum> runs_;  // The oldest group of rows becomes the totals.
+  int ready_;       // How many of the ring's latest rows belong to the next group.
 };
 
 }  // namespace halotile::kernels::cpu::HWY_NAMESPACE

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/sliding-inl.hpp"
+#include "kernels/cpu/sparse-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
@@ -22,6 +23,7 @@ class LaneSource {
   }
 
   int row_samples() const { return source_.row_samples(); }
+  Type type() const { return source_.type(); }
 
   void read(typename Tap::Lane* out) {
     if constexpr (kPaired) {
@@ -152,10 +154,15 @@ class Grid {
   static constexpr bool kPaired = std::is_same_v<Tap, Pairs>;
   static constexpr const char* kName = kPaired ? "grid in 16-bit pairs" : "grid";
 
-  using Plan = Weights<Lane>;
+  struct Plan {
+    Weights<Lane> all;
+    std::vector<SparseTap<Lane>> sparse;
+  };
 
   static Plan plan_for(const Linear& /*linear*/, const Term& term, int channels) {
-    return Tap::weights_of(term.weights, term.size.height, channels);
+    Plan plan{Tap::weights_of(term.weights, term.size.height, channels), {}};
+    plan.sparse = sparse_taps(plan.all);
+    return plan;
   }
 
   Grid(const Plan& plan, const Term& term, Tile& tile)
@@ -163,19 +170,30 @@ class Grid {
         tile_(tile),
         source_(tile.source(term), tile),
         ring_(term.size.height + kBand - 1, source_.row_samples(), tile.scratch) {
-    for (int row = 1; row < term.size.height; ++row) source_.read(*ring_.push(1));
+    for (int row = 1; row < term.size.height; ++row) read_row();
   }
 
   void sum_band(Sum* const* out) {
-    for (int row = 0; row < kBand; ++row) source_.read(*ring_.push(1));
-    sum_down<Tap, Sum>(plan_, {ring_.rows(), out, tile_.samples()}, tile_);
+    for (int row = 0; row < kBand; ++row) read_row();
+    const Band<Lane, Sum> band{ring_.rows(), out, tile_.samples()};
+    if (plan_.sparse.empty() || rows_until_finite_ > 0) return sum_down<Tap, Sum>(plan_.all, band, tile_);
+    sum_sparse<Tap, Sum>(plan_.sparse, band, tile_);
   }
 
  private:
+  void read_row() {
+    Lane* const row = *ring_.push(1);
+    source_.read(row);
+    if (plan_.sparse.empty() || source_.type() != Type::f32) return;
+    rows_until_finite_ =
+        is_finite(row, source_.row_samples()) ? rows_until_finite_ - 1 : plan_.all.size.height + kBand - 1;
+  }
+
   const Plan& plan_;
   Tile& tile_;
   LaneSource<Tap> source_;
   Ring<Lane> ring_;
+  int rows_until_finite_ = 0;  // Until the last NaN or infinity has left the ring.
 };
 
 }  // namespace halotile::kernels::cpu::HWY_NAMESPACE

@@ -5,6 +5,9 @@
 
 namespace halotile::kernels::cpu {
 
+/// A tap of a grid whose zeros are left out costs as much as so many of a whole one.
+inline constexpr int kSparseTapCost = 2;
+
 /// It blurs u8 with an odd number of symmetric 256ths along each axis, and rounds ties up.
 bool is_8_bit_gaussian(const Pass& pass);
 

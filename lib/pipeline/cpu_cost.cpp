@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "kernels/cpu/rank.hpp"
+#include "kernels/cpu/traits.hpp"
 #include "kernels/extremum.hpp"
 #include "kernels/warping.hpp"
 
@@ -20,7 +21,9 @@ double seconds_of_taps(const kernels::Linear& filter) {
   for (const kernels::Term& term : filter.terms) {
     const bool is_box = term.separable && std::ranges::count(term.weights, 1.0) == std::ssize(term.weights);
     const double shared = !is_box ? 1 : filter.exact ? 0 : 0.25;
-    taps += shared * static_cast<double>(term.weights.size());
+    const auto all = std::ssize(term.weights);
+    const auto sparse = kernels::cpu::kSparseTapCost * (all - std::ranges::count(term.weights, 0.0));
+    taps += shared * static_cast<double>(term.separable ? all : std::min(all, sparse));
   }
   return taps * kMultiplyAdd *
          (filter.accumulator == kernels::Accumulator::f64 ? 2

@@ -140,6 +140,17 @@ Step step_of(const Member& member, const std::optional<Border>& given) {
   return Gaussian{.sigma = 0.15 * taps + 0.35, .size = {taps, taps}, .border = border};
 }
 
+/// Those of `halotile help`, other than the ones that would read as a row with a target.
+void add_examples(std::vector<std::string>& names) {
+  for (const FilterInfo& filter : filters()) {
+    for (const std::string& example : filter.examples) {
+      std::string name =
+          example.empty() ? std::string(filter.name) : fmt::format("{} {}", filter.name, example);
+      if (!member_of(name)) names.push_back(std::move(name));
+    }
+  }
+}
+
 std::vector<std::string> names_of(const Selection& selection) {
   std::vector<std::string> known;
   known.reserve(std::size(kTable) + kChains.size() + kEmbeddings.size());
@@ -150,6 +161,7 @@ std::vector<std::string> names_of(const Selection& selection) {
   std::vector<std::string> names;
   for (const std::string& wanted : selection.names) {
     const std::size_t before = names.size();
+    if (wanted == "examples") add_examples(names);
     for (const std::string& name : known) {
       if (matches(name, wanted)) names.push_back(name);
     }

@@ -111,6 +111,15 @@ Pass fixed_point(Dice& dice, Size size) {
       linear_of(term, Accumulator::i32, true, {.scale = scale, .offset = dice.between(0, 999) * scale}));
 }
 
+/// A grid that keeps few of its weights.
+Pass sparse(Dice& dice, Size size) {
+  Pass pass = dice.one_in(3) ? fixed_point(dice, size) : float_sums(dice, size, false);
+  for (Term& term : std::get<Linear>(pass.operation).terms) {
+    for (double& weight : term.weights) weight = dice.one_in(6) ? weight : 0;
+  }
+  return pass;
+}
+
 /// Derivatives, sharpening and their like.
 Pass small_integers(Dice& dice, Size size) {
   const Type type = dice.one_in(2) ? Type::u8 : integer_type(dice);
@@ -160,6 +169,7 @@ std::vector<Family> families() {
       {"long_gaussian", long_gaussian, {4095, 4095}},
       {"box", box, {4095, 4095}},
       {"fixed_point", fixed_point, {255, 255}},
+      {"sparse", sparse, {255, 255}},
       {"small_integers", small_integers, {7, 7}},
       {"gradient", gradient, {7, 7}},
       {"luma", luma, {1, 1}},

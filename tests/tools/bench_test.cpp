@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/core/saturate.hpp>
 
+#include "halotile/registry.hpp"
 #include "tests/cli/process.hpp"
 #include "tests/support/devices.hpp"
 
@@ -78,6 +79,11 @@ TEST_F(Bench, TimesCallsBatchesAndStreams) {
     for (const char* time : {"us", "copy_us"}) EXPECT_GT(row.at(time).get<double>(), 0) << row;
     EXPECT_EQ(row.at("peer").is_null(), row.at("case") == "mixed batch 256 gaussian 5") << row;
   }
+}
+
+TEST_F(Bench, RunsAnExampleOfEveryStep) {
+  const Words names = column(rows_of({"--case", "examples", "--type", "u8c3", "--no-peer"}), {"case"});
+  for (const FilterInfo& filter : filters()) EXPECT_THAT(names, testing::Contains(StartsWith(filter.name)));
 }
 
 TEST_F(Bench, SelectsByNameFamilyAndStep) {
