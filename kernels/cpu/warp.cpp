@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/targets.hpp"
 #include "kernels/cpu/tiles.hpp"
+#include "kernels/cpu/turn.hpp"
 #include "kernels/cpu/warp_patch.hpp"
 #include "kernels/host_lane.hpp"
 
@@ -369,6 +370,7 @@ class WarpSchedule final : public Schedule {
 
   void run(const Job& job, int threads) const override {
     const Warping warping = warping_of(how_, job.image, {job.out.rect.width, job.out.rect.height});
+    if (run_as_turn(warping, job, format_, threads)) return;
     const auto* map = std::get_if<Mapped>(&how_.map);
     const Tiling tiling{.widest = job.out.rect.width,
                         .pixel_cycles = 1 + 0.1 * warping.taps * warping.taps * format_.pixel_bytes()};

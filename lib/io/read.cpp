@@ -48,6 +48,7 @@ class Reader::State {
   Frame read() {
     take_rows(info().shape);
     decode_whole();
+    file_.release_memory();
     Frame stored = std::move(image_.frame);
     stored.set_alpha(info().alpha());
     if (info().orientation == 1 && options_.memory != Memory::device) return stored;
@@ -59,13 +60,7 @@ class Reader::State {
       throw InvalidArgument("the rows must be interleaved, and not in device memory");
     }
     const int top = take_rows(rows.shape);
-    if (image_.deferred && image_.portions == io::Decoding::Portions::bands && info().orientation == 1) {
-      image_.deferred(rows);
-      if (top * rows.shape.row_bytes() / kReleasedBytes !=
-          (top + rows.shape.height) * rows.shape.row_bytes() / kReleasedBytes)
-        file_.release_memory();
-      return;
-    }
+    if (decodes_bands() && info().orientation == 1) return decode_rows(rows, top);
     decode_whole();
     copy(io::upright(image_.frame, info().orientation).crop({0, top, rows.shape.width, rows.shape.height}),
          rows);
@@ -104,8 +99,21 @@ class Reader::State {
   void decode_whole() {
     if (!image_.deferred) return;
     image_.frame = Frame(image_.stored, image_.options.memory);
-    image_.deferred(image_.frame);
+    decodes_bands() ? decode_rows(image_.frame, 0) : image_.deferred(image_.frame);
     image_.deferred = {};
+  }
+
+  bool decodes_bands() const { return image_.deferred && image_.portions == io::Decoding::Portions::bands; }
+
+  /// Lets the file's pages go as it proceeds, or a large image would be in memory twice.
+  void decode_rows(const View& rows, int top) {
+    const int portion = static_cast<int>(kReleasedBytes / rows.shape.row_bytes()) + 1;
+    for (int y = 0; y < rows.shape.height;) {
+      const int count = std::min(portion - (top + y) % portion, rows.shape.height - y);
+      image_.deferred(rows.crop({0, y, rows.shape.width, count}));
+      y += count;
+      if ((top + y) % portion == 0) file_.release_memory();
+    }
   }
 
   /// Returns the first row's number.

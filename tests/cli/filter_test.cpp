@@ -212,6 +212,21 @@ TEST_F(Filtering, ThreePagesGiveThreeFilteredPagesOrAnError) {
   }
 }
 
+TEST_F(Filtering, AnImageThatIsNeededWholeIsInMemoryOnce) {
+  const auto peak = [&](int repeats) {
+    const Frame rows = flat_image({1000, 1000, 3}, 9);
+    Writer writer(path("a.npy"), 1);
+    writer.begin({1000, 1000 * repeats, 3});
+    for (int i = 0; i < repeats; ++i) writer.write_rows(rows);
+    writer.commit();
+    const Outcome outcome = run({"a.npy", "--crop", "9x9+0+0", "--device", "cpu", "--in-place"});
+    EXPECT_EQ(outcome.code, 0) << outcome;
+    return outcome.peak_kilobytes;
+  };
+  constexpr long kPixels = 90'000;
+  EXPECT_LT(peak(31), peak(1) + kPixels * 3 / 2);
+}
+
 TEST_F(Filtering, MemoryGrowsNeitherWithPagesNorWithHeight) {
   const Frame page = flat_image({1000, 1000, 3}, 9);
   const auto peak = [&](const std::string& name, int pages, int repeats) {
