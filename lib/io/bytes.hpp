@@ -57,7 +57,7 @@ inline std::string as_little_endian(std::uint32_t value, std::size_t width = 4) 
 }
 
 inline std::string as_big_endian(std::uint32_t value, std::size_t width = 4) {
-  return as_little_endian(__builtin_bswap32(value)).substr(4 - width);
+  return as_little_endian(std::byteswap(value)).substr(4 - width);
 }
 
 inline const unsigned char* unsigned_data(std::string_view bytes) {

@@ -59,7 +59,7 @@ bool is_main_tag(uint16_t tag, const Field& field) {
   // OME and tifffile state the pixels' type and size there, which a filter may change.
   const std::string_view text = field.value;
   if (tag == kDescription && (text.find("<OME") != text.npos || text.starts_with("{\"shape\""))) return false;
-  return std::ranges::count(kMainTags, tag) != 0;
+  return std::ranges::contains(kMainTags, tag);
 }
 
 bool is_plain_tag(uint16_t tag, const Field& field) {
@@ -110,7 +110,7 @@ class Parser {
   uint64_t number(uint64_t at, std::size_t width) const {
     uint64_t value = 0;
     if (has(at, width)) std::memcpy(&value, data_.data() + at, width);
-    return swapped_ ? __builtin_bswap64(value) >> (64 - 8 * width) : value;
+    return swapped_ ? std::byteswap(value) >> (64 - 8 * width) : value;
   }
 
   Field field_at(uint64_t at, uint16_t kind, uint64_t count) const {

@@ -99,14 +99,14 @@ FileFormat format_of_extension(std::string_view extension) {
   std::string wanted(extension.substr(extension.starts_with('.') ? 1 : 0));
   for (char& letter : wanted) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   for (const io::Format& format : io::formats()) {
-    if (std::ranges::count(format.extensions, wanted) != 0) return format.id;
+    if (std::ranges::contains(format.extensions, wanted)) return format.id;
   }
   const std::string cause = wanted.empty() ? "the output has no extension to choose its format"
                                            : fmt::format("'{}' is not a format that is written", extension);
   throw InvalidArgument(fmt::format("{}. Use one of .{}", cause, fmt::join(io::written_extensions(), ", .")));
 }
 
-bool holds(FileFormat format, Type type) { return std::ranges::count(io::describe(format).types, type) != 0; }
+bool holds(FileFormat format, Type type) { return std::ranges::contains(io::describe(format).types, type); }
 
 bool holds_several(FileFormat format) {
   using enum FileFormat;

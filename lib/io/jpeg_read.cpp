@@ -92,8 +92,7 @@ void read_trailer(bool has_markers, Decoding& file) {
   if (!has_markers && trailer.starts_with(kJpegSignature)) {
     file.following = trailer;
   } else {
-    file.info.attachments = trailer.find(kJpegSignature) != std::string_view::npos ||
-                            trailer.find(kVideoSignature) != std::string_view::npos;
+    file.info.attachments = trailer.contains(kJpegSignature) || trailer.contains(kVideoSignature);
   }
 }
 

@@ -27,6 +27,10 @@ void write_segment(int application, std::string_view data, OutputFile& file) {
 std::string jfif_of(const Metadata& metadata) {
   const Resolution unknown{1, 1, Resolution::none};
   Resolution density = metadata.resolution.value_or(unknown);
+  if (density.unit == Resolution::none && density != unknown) {  // Only the ratio counts.
+    const double scale = 60000 / std::max(density.x, density.y);
+    density = {density.x * scale, density.y * scale, Resolution::none};
+  }
   if (density.x != std::round(density.x)) density = in_unit(density, Resolution::inch);
   if (std::min(density.x, density.y) < 1 || std::max(density.x, density.y) > UINT16_MAX) density = unknown;
   return "JFIF\0\1\1"s + static_cast<char>(density.unit - 1) + as_big_endian(std::lround(density.x), 2) +

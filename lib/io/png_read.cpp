@@ -25,8 +25,9 @@ namespace {
 
 /// libpng only warns of some damage that changes the picture. The rest is cosmetic.
 void on_warning(png_structp png, png_const_charp message) {
-  for (const auto damage : {"incorrect data check", "tRNS: CRC", "iCCP: CRC"}) {
-    if (std::string_view(message).find(damage) != std::string_view::npos) on_error(png, message);
+  for (const auto damage : {"incorrect data check", "tRNS: CRC error", "tRNS: invalid", "tRNS: out of place",
+                            "iCCP: CRC error"}) {
+    if (std::string_view(message).ends_with(damage)) on_error(png, message);
   }
 }
 
@@ -91,6 +92,11 @@ std::optional<Resolution> resolution_in(std::string_view chunk) {
              : resolution_of(x / 100, y / 100, Resolution::centimetre);
 }
 
+bool is_colour_chunk(std::string_view name, std::size_t size) {
+  return ((name == "gAMA" || name == "cICP") && size == 4) || (name == "cHRM" && size == 32) ||
+         (name == "sRGB" && size == 1);
+}
+
 /// Not through libpng, which tells of the chunks behind the pixels only after those. Returns the pixels'
 /// data.
 std::vector<std::string_view> read_chunks(Decoding& file) {
@@ -117,7 +123,7 @@ std::vector<std::string_view> read_chunks(Decoding& file) {
       Exif::parse(data).describe(file.info);
     } else if (name == "pHYs" && data.size() == 9 && intact()) {
       resolution = resolution_in(data);
-    } else if ((name == "gAMA" || name == "cHRM" || name == "sRGB" || name == "cICP") && intact()) {
+    } else if (pixels.empty() && is_colour_chunk(name, data.size()) && intact()) {
       metadata.png_colour_chunks.emplace(name, data);
     }
   }

@@ -22,8 +22,7 @@ void skip_comment(std::string_view& text) {
 }
 
 void skip_blanks(std::string_view& text) {
-  for (skip_comment(text); !text.empty() && kBlanks.find(text[0]) != std::string_view::npos;
-       skip_comment(text)) {
+  for (skip_comment(text); !text.empty() && kBlanks.contains(text[0]); skip_comment(text)) {
     text.remove_prefix(1);
   }
 }
@@ -78,7 +77,7 @@ Fields take_pam_fields(std::string_view& rest) {
       fields.maximum = take_number(rest);
     } else if (name != "TUPLTYPE") {
       throw FileError("the PAM is corrupt: its header has a line of no known kind");
-    } else if (take(rest, rest.find('\n')).find("CMYK") != std::string_view::npos) {
+    } else if (take(rest, rest.find('\n')).contains("CMYK")) {
       throw FileError("CMYK PAM is not supported. Convert it to RGB first");
     }
   }

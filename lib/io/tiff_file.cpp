@@ -19,11 +19,14 @@ TiffFile& file_of(void* handle) { return *static_cast<TiffFile*>(handle); }
 
 /// These decoders only warn of missing and damaged data, and make up the rest.
 bool warns_of_damage(std::string_view module, std::string_view message) {
-  if (module == "JPEGLib") {
-    return message.starts_with("Corrupt") || message.starts_with("Premature") ||
-           message.starts_with("Inconsistent");
-  }
-  return module.starts_with("Fax") || module == "PackBitsDecode" || message.starts_with("Improper JPEG");
+  // libjpeg gives only a block's first warning, so a harmless one could hide damage.
+  return module == "JPEGLib" || module.starts_with("Fax") || module == "PackBitsDecode" ||
+         message.starts_with("Improper JPEG") || message.starts_with("Only decoded");
+}
+
+bool warns_of_lost_tag(std::string_view message) {
+  return message.contains("tag ignored") &&
+         (message.contains("\"Predictor\"") || message.contains("\"ColorMap\""));
 }
 
 std::string message_of(const char* format, va_list values) {
@@ -65,15 +68,21 @@ void TiffFile::check(bool succeeded) const {
 }
 
 void TiffFile::check_tags(bool succeeded) {
-  if (succeeded) error_.clear();
+  if (succeeded) error_ = lost_tag_;
   check(succeeded);
 }
 
-void TiffFile::check_deflated(std::uint32_t block, std::uint64_t wanted, std::uint64_t most) {
+void TiffFile::check_block(std::uint32_t block, std::uint64_t wanted, std::uint64_t most) {
   const auto compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
+  const std::uint64_t stored = TIFFGetStrileByteCount(*this, block);
+  if (stored == 0) {
+    throw FileError(
+        "the TIFF lacks a strip or a tile. It is corrupt, or else sparse and must be saved whole");
+  }
+  if (compression == COMPRESSION_NONE && stored < wanted)
+    throw FileError("the TIFF is corrupt: a strip or a tile is too short");
   if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE) return;
-  std::string_view stream =
-      slice(bytes_, TIFFGetStrileOffset(*this, block), TIFFGetStrileByteCount(*this, block));
+  std::string_view stream = slice(bytes_, TIFFGetStrileOffset(*this, block), stored);
   std::string reversed;
   if (field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB) {
     stream = reversed = stream;
@@ -134,6 +143,7 @@ int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* module, const c
   std::string& first = file_of(self).error_;
   const std::string message = message_of(format, values);
   if (first.empty() && module != nullptr && warns_of_damage(module, message)) first = message;
+  if (warns_of_lost_tag(message)) file_of(self).lost_tag_ = message;
   return 1;
 }
 

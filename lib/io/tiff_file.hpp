@@ -30,12 +30,13 @@ class TiffFile {
 
   /// Throws if a call failed, or if it went on past damage.
   void check(bool succeeded) const;
-  /// The same after reading a page's tags, where libtiff goes on only past those that it can do without.
+  /// The same after reading a page's tags, of which libtiff leaves out those that are damaged.
   void check_tags(bool succeeded);
 
-  /// Call before decoding `wanted` bytes of a strip or a tile, which may hold up to `most`. libtiff takes a
-  /// deflated one that holds more without its checksum, and then leaves some of those bytes unwritten.
-  void check_deflated(std::uint32_t block, std::uint64_t wanted, std::uint64_t most);
+  /// Call before decoding `wanted` bytes of a strip or a tile, which may hold up to `most`. libtiff reads
+  /// past the end of an uncompressed one. It takes a deflated one that holds more without its checksum, and
+  /// then leaves some of those bytes unwritten.
+  void check_block(std::uint32_t block, std::uint64_t wanted, std::uint64_t most);
 
   /// The tag's value, TIFF's default for it, or else `absent`. `Value` must be libtiff's type for the tag.
   template <class Value>
@@ -64,6 +65,7 @@ class TiffFile {
   std::uint64_t position_ = 0;
   bool truncated_ = false;
   std::string error_;
+  std::string lost_tag_;  // The warning about one that decides the pixels.
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};  // Last, since closing uses the rest.
 };
 

@@ -30,8 +30,11 @@ std::vector<std::uint64_t> find_pages(TiffFile& tiff) {
   std::vector<std::uint64_t> pages;
   std::vector<std::uint64_t> previews;
   for (bool more = true; more;) {
-    const bool reduced = (tiff.field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
-    (reduced ? previews : pages).push_back(TIFFCurrentDirOffset(tiff));
+    const auto kind = tiff.field<uint32_t>(TIFFTAG_SUBFILETYPE);
+    if ((kind & FILETYPE_MASK) != 0)
+      throw FileError(
+          "its transparency is a separate mask, which is not read. Save it with an alpha channel first");
+    ((kind & FILETYPE_REDUCEDIMAGE) != 0 ? previews : pages).push_back(TIFFCurrentDirOffset(tiff));
     more = TIFFLastDirectory(tiff) == 0;
     if (more) tiff.check_tags(TIFFReadDirectory(tiff) != 0);
   }
@@ -87,6 +90,10 @@ Samples describe_samples(TiffFile& tiff) {
                   .bits = tiff.field<uint16_t>(TIFFTAG_BITSPERSAMPLE),
                   .format = tiff.field<uint16_t>(TIFFTAG_SAMPLEFORMAT),
                   .count = tiff.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL)};
+  if (samples.format == SAMPLEFORMAT_VOID) samples.format = SAMPLEFORMAT_UINT;
+  // Its decoder passes over damage.
+  if (tiff.field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_OJPEG)
+    throw FileError("its old-style JPEG compression is not supported. Save it with another first");
   if (samples.photometric == PHOTOMETRIC_YCBCR &&
       tiff.field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
       tiff.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG) {
@@ -119,7 +126,7 @@ bool goes_row_by_row(const TiffFile& tiff) {
                                COMPRESSION_ZSTD};
   return TIFFIsTiled(tiff) == 0 && TIFFStripSize64(tiff) > kLargestStripBytes &&
          tiff.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG &&
-         std::ranges::count(kCodecs, tiff.field<uint16_t>(TIFFTAG_COMPRESSION)) != 0;
+         std::ranges::contains(kCodecs, tiff.field<uint16_t>(TIFFTAG_COMPRESSION));
 }
 
 /// The size of a strip or a tile.
@@ -298,14 +305,14 @@ class PageRows {
     std::uint8_t* const bytes = block_bytes_.get();
     if (TIFFIsTiled(tiff) != 0) {
       const uint32_t tile = TIFFComputeTile(tiff, left, next_row_, 0, plane);
-      tiff.check_deflated(tile, size, size);
+      tiff.check_block(tile, size, size);
       return TIFFReadEncodedTile(tiff, tile, bytes, size) == size;
     }
     // Some programs fill the last strip up to the height of the others.
     const uint32_t strip = TIFFComputeStrip(tiff, next_row_, plane);
     const auto stated = tiff.field<uint32_t>(TIFFTAG_ROWSPERSTRIP);
     const uint32_t rows = stated >= 1 && stated <= limits::kSide ? stated : stored_.height;
-    if (!by_rows_ || next_row_ % rows == 0) tiff.check_deflated(strip, size, TIFFVStripSize64(tiff, rows));
+    if (!by_rows_ || next_row_ % rows == 0) tiff.check_block(strip, size, TIFFVStripSize64(tiff, rows));
     if (by_rows_) return TIFFScanlineSize(tiff) == size && TIFFReadScanline(tiff, bytes, next_row_, 0) == 1;
     return TIFFReadEncodedStrip(tiff, strip, bytes, size) == size;
   }

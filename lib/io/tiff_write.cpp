@@ -49,8 +49,11 @@ void write_exif(TiffFile& tiff, Exif exif) {
   exif.interoperability.clear();  // It is about JPEG, and makes libtiff warn.
   for (const auto& [tag, field] : exif.main) {
     const TIFFField* known = TIFFFindField(tiff, tag, TIFF_ASCII);
-    if (field.kind == Exif::text && known != nullptr && TIFFFieldPassCount(known) == 0)
-      tiff.set(tag, field.value.c_str());
+    if (field.kind != Exif::text || known == nullptr || TIFFFieldPassCount(known) != 0) continue;
+    // libtiff ends a text at its first NUL, which in a copyright stands between photographer and editor.
+    std::string text = field.value.substr(0, field.value.find_last_not_of('\0') + 1);
+    std::ranges::replace(text, '\0', '\n');
+    tiff.set(tag, text.c_str());
   }
   std::string part(tiff.length() % 2, '\0');
   const auto pointers = exif.append_subdirectories(part, tiff.length(), TIFFIsBigTIFF(tiff) != 0);

@@ -83,7 +83,7 @@ class Writer::State {
   }
 
  private:
-  bool drops_alpha() const { return std::ranges::count(format_->channels, shape_.channels) == 0; }
+  bool drops_alpha() const { return !std::ranges::contains(format_->channels, shape_.channels); }
 
   Sink sink_;
   int images_;

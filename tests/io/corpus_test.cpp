@@ -39,9 +39,7 @@ std::vector<Row> read_table(const fs::path& path) {
   return rows;
 }
 
-bool notes_say(const Row& row, std::string_view words) {
-  return row.at("notes").find(words) != std::string::npos;
-}
+bool notes_say(const Row& row, std::string_view words) { return row.at("notes").contains(words); }
 
 /// Part of the message with which the file is refused; empty if it is read.
 std::string reason_to_refuse(const Row& row) {
@@ -126,10 +124,9 @@ Kernel footprint_of(const std::string& words) {
   std::vector<double> cells;
   for (int y = -radius; y <= radius; ++y) {
     for (int x = -radius; x <= radius; ++x) {
-      const bool inside =
-          words.find("disk") != std::string::npos
-              ? x * x + y * y <= radius * radius
-              : words.find("diamond") == std::string::npos || std::abs(x) + std::abs(y) <= radius;
+      const bool inside = words.contains("disk")
+                              ? x * x + y * y <= radius * radius
+                              : !words.contains("diamond") || std::abs(x) + std::abs(y) <= radius;
       cells.push_back(inside ? 1 : 0);
     }
   }

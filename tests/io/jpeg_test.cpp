@@ -70,6 +70,15 @@ TEST_F(Jpeg, WhatACameraAttachesIsReported) {
   EXPECT_TRUE(decode(photo + big(24) + "ftypmp42").info.attachments);
 }
 
+TEST_F(Jpeg, KeepsTheShapeOfPixels) {
+  for (const Resolution& given :
+       {Resolution{1.5, 1, Resolution::none}, Resolution{2e6, 1e6, Resolution::none}}) {
+    const std::string file = encode("jpg", flat_image({1, 1}, 0), {.metadata = {.resolution = given}});
+    const Resolution kept = decode(file).info.metadata.resolution.value_or(Resolution{1, 1});
+    EXPECT_EQ(kept.x / kept.y, given.x / given.y);
+  }
+}
+
 TEST_F(Jpeg, ProfilesTravelWhereTheyFitTheChannels) {
   for (const char* extension : {"jpg", "png"}) {
     for (const int channels : {1, 3}) {

@@ -7,7 +7,7 @@ using testing::HasSubstr;
 
 using Png = WithFolder;
 
-enum ColourType : std::uint8_t { kGrey = 0, kRgb = 2, kPalette = 3 };
+enum ColourType : std::uint8_t { kGrey = 0, kRgb = 2, kPalette = 3, kGreyAndAlpha = 4 };
 
 std::string header(int width, int height, int bits, ColourType colour, int interlace = 0) {
   return "\x89PNG\r\n\x1a\n" +
@@ -45,6 +45,20 @@ TEST_F(Png, PalettesAndTransparencyAreExpanded) {
                          image_of({2, 1, 4}, {4, 5, 6, 255, 1, 2, 3, 9})));
   EXPECT_TRUE(same_bytes(decode(two_greys(png_chunk("tRNS", big(20, 2)))).frame,
                          image_of({2, 1, 2}, {10, 255, 20, 0})));
+}
+
+TEST_F(Png, TransparencyThatCannotBeReadIsAnErrorUnlessThereIsAlpha) {
+  const std::string start = header(1, 1, 8, kPalette);
+  const std::string palette = png_chunk("PLTE", bytes({1, 2, 3}));
+  EXPECT_THAT(refusal(start + palette + png_chunk("tRNS", "ab") + pixels({0, 0})), HasSubstr("tRNS"));
+  EXPECT_THAT(refusal(start + png_chunk("tRNS", "a") + palette + pixels({0, 0})), HasSubstr("tRNS"));
+  EXPECT_EQ(refusal(header(1, 1, 8, kGreyAndAlpha) + png_chunk("tRNS", "ab") + pixels({0, 1, 2})), "");
+}
+
+TEST_F(Png, ColourChunksThatViewersIgnoreAreNotPassedOn) {
+  std::string file = two_greys(png_chunk("sRGB", "abc"));
+  file.insert(file.size() - png_chunk("IEND", "").size(), png_chunk("gAMA", big(45455)));
+  EXPECT_THAT(decode(file).info.metadata.png_colour_chunks, testing::IsEmpty());
 }
 
 TEST_F(Png, InterlacedRowsFindTheirPlace) {

@@ -25,6 +25,7 @@ enum Tag : std::uint16_t {
   kStripBytes = 279,
   kPlanar = 284,
   kResolutionUnit = 296,
+  kPredictor = 317,
   kPalette = 320,
   kTileWidth = 322,
   kTileHeight = 323,
@@ -93,6 +94,7 @@ TEST_F(Tiff, ReadsEveryKindOfSample) {
       {{{{kSamples, {2}}, {kExtraSamples, {1}}}, {bytes({20, 51})}}, {1, 1, 2}, {100, 51}},
       {{{{kSamples, {2}}, {kExtraSamples, {2}}}, {bytes({20, 51})}}, {1, 1, 2}, {20, 51}},
       {{{{kSamples, {4}}, {kPhotometric, {5}}}, {bytes({0, 255, 155, 204})}}, {1, 1, 3}, {51, 0, 20}},
+      {{{{kFormat, {4}}}, {"\xf0"}}, {1, 1, 1}, {240}},
       {{{{kWidth, {2}}, {kOrientation, {8}}}, {"\1\2"}}, {1, 2, 1}, {2, 1}},
   };
   for (const auto& [page, shape, samples] : cases) {
@@ -141,7 +143,29 @@ TEST_F(Tiff, DamageIsAnErrorAnOddTagIsNotAndNeitherIsPrinted) {
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
+TEST_F(Tiff, OtherBytesDoNotStandInForAnAbsentOrShortBlock) {
+  const std::string whole(256, 1);
+  Page page{{{kWidth, {16}}, {kHeight, {48}}, {kRowsPerStrip, {16}}}, {whole, whole, whole}};
+  ASSERT_EQ(refusal(tiff_of({page})), "");
+  page.blocks.back().resize(200);
+  EXPECT_THAT(refusal(tiff_of({page})), HasSubstr("too short"));
+  page.blocks.pop_back();
+  EXPECT_THAT(refusal(tiff_of({page})), HasSubstr("lacks a strip"));
+  EXPECT_THAT(refusal(tiff_of({{{{kWidth, {32}}, {kTileWidth, {16}}, {kTileHeight, {16}}}, {whole, ""}}})),
+              HasSubstr("sparse"));
+}
+
+TEST_F(Tiff, ADamagedTagThatDecidesThePixelsIsAnError) {
+  EXPECT_THAT(refusal(tiff_of({{{{kCompression, {8}}, {kPredictor, {2, 2}}}, {deflated("\7")}}})),
+              HasSubstr("Predictor"));
+  EXPECT_THAT(refusal(tiff_of({{{{kPhotometric, {3}}, {kPalette, {1, 2, 3}}}, {"\7"}}})),
+              HasSubstr("ColorMap"));
+}
+
 TEST_F(Tiff, NamesWhatIsNotSupported) {
+  const Page mask{{{kSubfile, {4}}, {kPhotometric, {4}}, {kBits, {1}}}, {"\x80"}};
+  EXPECT_THAT(refusal(tiff_of({{{}, {"\7"}}, mask})), HasSubstr("separate mask"));
+  EXPECT_THAT(refusal(tiff_of({{{{kCompression, {6}}}, {"\7"}}})), HasSubstr("old-style JPEG"));
   EXPECT_THAT(refusal(tiff_of({{{{kBits, {32}}}, {"1234"}}})), HasSubstr("32-bit samples"));
   EXPECT_THAT(refusal(tiff_of({{{{kSamples, {5}}}, {"12345"}}})), HasSubstr("5 samples a pixel"));
   EXPECT_THAT(refusal(tiff_of({{{{kSamples, {3}}, {kPhotometric, {8}}}, {"123"}}})),
