@@ -114,7 +114,7 @@ Filtered FileFilter::run(const Source& input, const Output& output, Lane& lane, 
   Filtered filtered;
   bool committed = false;
   const auto note = [&](const std::string& text) {
-    if (!text.empty() && std::ranges::count(filtered.notes, text) == 0) filtered.notes.push_back(text);
+    if (!text.empty() && !std::ranges::contains(filtered.notes, text)) filtered.notes.push_back(text);
   };
   do {
     const FileInfo& info = reader.info();

@@ -23,9 +23,11 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+# nvcc takes neither GCC 16 nor C++23, so whatever a .cu file includes is C++20.
+if(NOT DEFINED ENV{CUDAHOSTCXX} AND NOT CMAKE_CUDA_COMPILER_LOADED)
+  find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-12 g++-13 g++-14 g++-15)
+endif()
 enable_language(CUDA)
-# Debian 12's CMake 3.25.1 does not know that nvcc takes C++20.
-set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_EXTENSIONS OFF)
 find_package(CUDAToolkit 12 REQUIRED)

@@ -15,7 +15,7 @@ std::string file_of(std::string_view name) { return fmt::format("gallery/{}.jpg"
 
 std::string cell_of(const FilterInfo& step) {
   const std::string& argument = step.examples.front();
-  const char* const quote = argument.find(' ') != std::string::npos ? "'" : "";
+  const char* const quote = argument.contains(' ') ? "'" : "";
   return fmt::format("[![{0}]({1})](filters.md#{0})<br>`--{0}{2}{3}{4}{3}`", step.name, file_of(step.name),
                      argument.empty() ? "" : " ", quote, argument);
 }

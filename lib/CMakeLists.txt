@@ -1,6 +1,6 @@
 add_library(halotile STATIC)
 add_library(halotile::halotile ALIAS halotile)
-target_compile_features(halotile PUBLIC cxx_std_20)
+target_compile_features(halotile PUBLIC cxx_std_20) # The public headers must suit nvcc.
 set(public_includes $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels/include>)
 target_include_directories(halotile PUBLIC ${public_includes})

@@ -43,7 +43,7 @@ bool heeds_alpha_of(const CommandLine& line) {
 const std::vector<std::string>& inputs_of(const CommandLine& line) {
   const std::vector<std::string>& files = line.files();
   if (files.empty()) throw InvalidArgument("there is no input. Name an image file, or see halotile help");
-  if (std::ranges::count(files, "-") != 0)
+  if (std::ranges::contains(files, "-"))
     throw InvalidArgument("standard input is filtered only by itself, with -o. Name an image file");
   return files;
 }

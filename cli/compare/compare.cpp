@@ -171,7 +171,8 @@ int run_compare(Arguments arguments) {
   Masks masks;
   const Tolerance tolerance = tolerance_of(line, max_pixels, masks);
   const bool folders = are_folders(line);
-  const Pairing pairing = folders ? pair_folders(expected, actual) : Pairing{{{actual, expected, actual}}};
+  Pairing pairing = folders ? pair_folders(expected, actual) : Pairing{};
+  if (!folders) pairing.cases.push_back({actual, expected, actual});
 
   std::vector<fs::path> inputs;
   for (const auto& [path, mask] : masks) inputs.push_back(path);

@@ -34,7 +34,7 @@ std::string read_text(const fs::path& path) {
     if (file.bytes().size() > kMostBytes) {
       throw LimitExceeded(fmt::format("it is larger than {} MiB, the limit for a suite", kMostBytes >> 20));
     }
-    if (registry::contains(file.bytes(), {"\0", 1})) {
+    if (file.bytes().contains('\0')) {
       throw InvalidArgument("it is not UTF-8 text. Name a suite, saved as plain text");
     }
     return registry::in_plain_characters(file.bytes());
@@ -48,7 +48,7 @@ bool split_into(std::string_view line, Words& words) {
     if (line.empty() || line.starts_with('#')) return false;
     if (line == "\\") return true;
     std::string& word = words.emplace_back();
-    while (!line.empty() && line != "\\" && kBlanks.find(line.front()) == std::string_view::npos) {
+    while (!line.empty() && line != "\\" && !kBlanks.contains(line.front())) {
       const bool quoted = line.front() == '\'' || line.front() == '"';
       const std::size_t end = quoted ? line.find(line.front(), 1) : 0;
       if (end == std::string_view::npos) {
@@ -86,7 +86,7 @@ std::vector<Option> case_options() {
 std::string source_of(const CommandLine& line) {
   std::string text = line.files().front();
   for (const auto& [name, argument] : line.steps()) {
-    const char* quote = registry::contains(argument, " ") ? "'" : "";
+    const char* quote = argument.contains(' ') ? "'" : "";
     text += fmt::format(" --{0}{1}{2}{3}{2}", name, argument.empty() ? "" : " ", quote, argument);
   }
   return text;

@@ -17,8 +17,6 @@
 namespace halotile::cli {
 namespace {
 
-using registry::contains;
-
 class Offer {
  public:
   explicit Offer(std::string_view typed) : tail_(typed.substr(typed.find_last_of(",=:") + 1)) {}
@@ -49,11 +47,11 @@ void offer_commands(Offer& offer) {
 
 /// For a placeholder such as FILE, DIR or "one|other".
 void offer_placeholder(Offer& offer, std::string_view placeholder) {
-  if (contains(placeholder, "|")) {
+  if (placeholder.contains('|')) {
     for (const std::string_view word : registry::words(placeholder, "|")) offer.add(word);
-  } else if (contains(placeholder, "DIR")) {
+  } else if (placeholder.contains("DIR")) {
     offer.add_folders();
-  } else if (contains(placeholder, "FILE")) {
+  } else if (placeholder.contains("FILE")) {
     offer.add_files();
   }
 }
@@ -61,7 +59,7 @@ void offer_placeholder(Offer& offer, std::string_view placeholder) {
 void offer_option_value(Offer& offer, const Option& option, std::string_view typed) {
   if (option.choices.empty()) return offer_placeholder(offer, option.placeholder);
   // The choices of "WxH:FORMAT" are those of its last part.
-  if (contains(typed, ":") == contains(option.placeholder, ":")) offer.add_all(option.choices);
+  if (typed.contains(':') == option.placeholder.contains(':')) offer.add_all(option.choices);
 }
 
 void offer_step_value(Offer& offer, const FilterInfo& step, std::string_view typed) {
@@ -70,12 +68,12 @@ void offer_step_value(Offer& offer, const FilterInfo& step, std::string_view typ
   for (const ParameterInfo& parameter : step.parameters) {
     const bool at_value =
         comma == std::string_view::npos ? parameter.main : part.starts_with(parameter.name + "=");
-    if (at_value && !contains(part, ":")) offer.add_all(parameter.choices);
+    if (at_value && !part.contains(':')) offer.add_all(parameter.choices);
     if (at_value && parameter.takes_file) offer.add_files();
 
     const std::string key = parameter.name + (parameter.placeholder.empty() ? "" : "=");
-    const bool at_key = comma != std::string_view::npos && !contains(part, "=") && !parameter.main;
-    if (at_key && !contains(typed.substr(0, comma), "," + key)) offer.add(key, parameter.summary);
+    const bool at_key = comma != std::string_view::npos && !part.contains('=') && !parameter.main;
+    if (at_key && !typed.substr(0, comma).contains("," + key)) offer.add(key, parameter.summary);
   }
 }
 
@@ -86,11 +84,11 @@ class Completion {
         typed_(words.back()),
         command_(before_.empty() ? nullptr : find_command(before_.front())),
         options_(command_ != nullptr ? command_->options() : filter_options()),
-        takes_steps_(command_ == nullptr || contains(command_->operands, "STEP...")) {}
+        takes_steps_(command_ == nullptr || command_->operands.contains("STEP...")) {}
 
   Offer offer() const {
     Offer offer(typed_);
-    if (std::ranges::count(before_, "--") != 0) {
+    if (std::ranges::contains(before_, "--")) {
       offer.add_files();
     } else if (before_.empty() || !offer_value(offer, before_.back(), typed_)) {
       typed_.starts_with('-') ? offer_option(offer) : offer_operand(offer);
@@ -136,7 +134,7 @@ class Completion {
       if (before_.size() > 1) return;
       offer_steps(offer, "");
       offer_commands(offer);
-    } else if (contains(operands, "|")) {
+    } else if (operands.contains('|')) {
       if (before_.size() == 1) offer_placeholder(offer, operands);
     } else if (!operands.empty()) {
       offer.add_files();

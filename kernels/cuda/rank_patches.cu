@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kPatch = 4;
 constexpr int kWarps = 4;
-constexpr Size kTile{32 * kPatch, kWarps* kPatch};
+constexpr Size kTile{32 * kPatch, kWarps * kPatch};
 constexpr int kLaneColumns = 5;  // That a lane loads.
 constexpr int kPitch = 32 * kLaneColumns;
 

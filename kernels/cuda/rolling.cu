@@ -30,7 +30,7 @@ __device__ __forceinline__ void with_constant(int value, Visit visit) {
 template <int kStride, class Part>
 __device__ __forceinline__ void sum_line(float (&sums)[kOutputs], Part part, const RollingArguments& args,
                                          int at, int taps) {
-  const auto add_taps = [&](float(&run)[kOutputs], auto count, int done) {
+  const auto add_taps = [&](float (&run)[kOutputs], auto count, int done) {
     const float* const near = part(done / kOutputs);
     const float* const far = part(done / kOutputs + 1);
     slide<count>(

@@ -13,7 +13,7 @@ namespace {
 bool is_exact(FileFormat format) {
   using enum FileFormat;
   constexpr FileFormat kExact[] = {png, tiff, npy, pam, pnm, pfm};
-  return std::ranges::count(kExact, format) != 0;
+  return std::ranges::contains(kExact, format);
 }
 
 [[noreturn]] void refuse(const std::filesystem::path& path, const std::string& cause) {
@@ -41,7 +41,7 @@ void check_golden_content(const std::filesystem::path& path, FileFormat content)
 
 void check_golden_holds(const std::filesystem::path& path, const Shape& shape) {
   const FileFormat format = golden_format(path);
-  if (holds(format, shape.type) && std::ranges::count(io::describe(format).channels, shape.channels) != 0)
+  if (holds(format, shape.type) && std::ranges::contains(io::describe(format).channels, shape.channels))
     return;
   throw InvalidArgument(fmt::format("{} cannot hold this {} image, as it is {}. Name a .tif or .npy file",
                                     path.string(), to_string(shape), to_string(format)));

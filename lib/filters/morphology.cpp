@@ -39,7 +39,7 @@ class Morphing {
                                                 : covers(std::get<Element>(how.shape), how.size, x, y));
       }
     }
-    if (std::ranges::count(filter_.mask, false) > 0) return;
+    if (std::ranges::contains(filter_.mask, false)) return;
     // As in OpenCV, repeats of a rectangle are one larger rectangle.
     filter_.mask.clear();
     filter_.size = {(how.size.width - 1) * repeats_ + 1, (how.size.height - 1) * repeats_ + 1};

@@ -33,12 +33,17 @@ struct TexturedArray {
   TexturedArray& operator=(const TexturedArray&) = delete;
 
   ~TexturedArray() {
+    // A run on any GPU may push it off the shelf, and a texture is known only to its own.
+    int current = key.device;
+    cudaGetDevice(&current);
+    if (current != key.device) cudaSetDevice(key.device);
     if (idle != nullptr) {
       cudaEventSynchronize(idle);
       cudaEventDestroy(idle);
     }
     if (texture != 0) cudaDestroyTextureObject(texture);
     cudaFreeArray(array);
+    if (current != key.device) cudaSetDevice(current);
   }
 
   std::size_t bytes() const {

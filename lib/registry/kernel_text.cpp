@@ -54,7 +54,7 @@ std::string read_file(const std::string& path) {
     throw LimitExceeded(fmt::format("{} is larger than {} MiB, the limit for a kernel file. Check the name.",
                                     in_quotes(path), kFileBytes >> 20));
   }
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     throw InvalidArgument(
         fmt::format("{} is not UTF-8 text. Save the weights as plain text or CSV.", in_quotes(path)));
   }
@@ -95,13 +95,13 @@ bool is_title(const Line& line, std::size_t last_length) {
   return found.size() == last_length ? numbers == 0 : 2 * numbers <= found.size();
 }
 
-bool has_blank_after_comma(std::string_view text) { return contains(text, ", ") || contains(text, ",\t"); }
+bool has_blank_after_comma(std::string_view text) { return text.contains(", ") || text.contains(",\t"); }
 
 Row row_of(std::size_t number, std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \t;") + 1);
-  const bool tabbed = contains(text, "\t") && !has_blank_after_comma(text) &&
-                      (contains(trimmed(text), "\t") || !contains(text, ","));
-  const char separator = contains(text, ";") ? ';' : tabbed ? '\t' : contains(text, ",") ? ',' : ' ';
+  const bool tabbed = text.contains('\t') && !has_blank_after_comma(text) &&
+                      (trimmed(text).contains('\t') || !text.contains(','));
+  const char separator = text.contains(';') ? ';' : tabbed ? '\t' : text.contains(',') ? ',' : ' ';
   Row row{number, {}, separator == ',' && !has_blank_after_comma(text)};
   const auto cells = separator == ' ' ? words(text) : split(text, separator);
   for (const std::string_view padded : cells) {
@@ -159,7 +159,7 @@ class Reader {
   }
 
   bool semicolons_end_rows(const std::vector<Line>& lines) const {
-    if (file_.empty() || contains(lines.front().text, "[")) return true;
+    if (file_.empty() || lines.front().text.contains('[')) return true;
     if (lines.size() > 1) return false;
     const auto pieces = words(lines.front().text, ";");
     const auto several = [](std::string_view piece) { return words(piece, kSeparators).size() > 1; };
@@ -213,7 +213,7 @@ class Reader {
   double weight(const Row& row, std::size_t index, bool decimal_commas) const {
     const std::string_view cell = row.cells[index];
     if (cell.empty()) refuse(row.number, fmt::format("cell {} is empty. Write 0 for no weight.", index + 1));
-    const bool leading_zero = cell.size() > 1 && cell[0] == '0' && contains(kDigits, cell.substr(1, 1));
+    const bool leading_zero = cell.size() > 1 && cell[0] == '0' && kDigits.contains(cell.substr(1, 1));
     if (row.tight_commas && index > 0 && (leading_zero || words(cell).size() > 1)) {
       refuse_comma(row.number, fmt::format("{},{}", row.cells[index - 1], words(cell).front()));
     }

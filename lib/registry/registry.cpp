@@ -25,7 +25,7 @@ const Entry& entry_of(const Step& step) { return registry::table()[step.index()]
 
 const Entry* find_entry(std::string_view name) {
   for (const Entry& entry : registry::table()) {
-    if (entry.info.name == name || std::ranges::count(entry.info.aliases, name) != 0) return &entry;
+    if (entry.info.name == name || std::ranges::contains(entry.info.aliases, name)) return &entry;
   }
   return nullptr;
 }
@@ -97,8 +97,7 @@ class Reporter {
     if (!info.default_value.empty())
       return fmt::format(". The default is {}.", written(info, info.default_value));
     const std::string& example = entry_.info.examples.front();
-    return fmt::format(". For example: --{0} {1}{2}{1}", name_, registry::contains(example, " ") ? "'" : "",
-                       example);
+    return fmt::format(". For example: --{0} {1}{2}{1}", name_, example.contains(' ') ? "'" : "", example);
   }
 
   const Entry& entry_;
@@ -183,7 +182,7 @@ Step parse_step(std::string_view name, std::string_view argument, const std::opt
     const Parameter* option = find_option(*entry, text);
     if (option == nullptr) reporter.refuse(fmt::format("there is no option {}", in_quotes(text)));
     const std::string& key = option->info.name;
-    if (std::ranges::count(given, option) != 0) reporter.refuse(key + " is given twice");
+    if (std::ranges::contains(given, option)) reporter.refuse(key + " is given twice");
     given.push_back(option);
 
     const std::size_t equals = text.find('=');
@@ -194,7 +193,7 @@ Step parse_step(std::string_view name, std::string_view argument, const std::opt
     reporter.set(step, *option, registry::trimmed(text.substr(equals + 1)));
   }
   for (const Parameter& each : entry->parameters) {
-    if (each.info.required && !each.info.main && std::ranges::count(given, &each) == 0) {
+    if (each.info.required && !each.info.main && !std::ranges::contains(given, &each)) {
       reporter.refuse(each.info.name + " is missing");
     }
   }

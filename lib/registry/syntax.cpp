@@ -311,7 +311,7 @@ Syntax<std::variant<Element, Kernel>> element() {
   return {named.placeholder + "|FILE",
           rule,
           [=](std::string_view text) -> Shape {
-            if (std::ranges::count(named.choices, text) != 0) return named.parse(text);
+            if (std::ranges::contains(named.choices, text)) return named.parse(text);
             const bool is_word =
                 std::ranges::all_of(text, [](char letter) { return letter >= 'a' && letter <= 'z'; });
             std::error_code ignored;

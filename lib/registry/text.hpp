@@ -21,10 +21,6 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The pieces that are not empty.
 std::vector<std::string_view> words(std::string_view text, std::string_view separators = kBlanks);
 
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 /// "2", "+.5", "1e-3" or "1/9", in any locale. May be NaN or infinite.
 std::optional<double> to_number(std::string_view text);
 

@@ -269,7 +269,7 @@ class Planner {
   /// Chroma is a signed difference from grey, stored around the middle of its range.
   std::vector<Step> chroma() const {
     const double grey = level(128, bits_);
-    if (std::ranges::count(effects_, Effect::removed, &Effect::colour) != 0) {
+    if (std::ranges::contains(effects_, Effect::removed, &Effect::colour)) {
       if (sizes_.back() == sizes_.front()) return {Convert{type_, 0, grey}};
       return {Resize{.size = chroma_size_of(sizes_.back(), format_.chroma_step),
                      .method = Interpolation::nearest},

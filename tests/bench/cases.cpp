@@ -207,7 +207,7 @@ Step step_of(std::string_view name, const std::optional<Border>& border) {
     }
     const auto member = member_of(name);
     const auto [filter, argument] = split_first_word(name);
-    if (filter == "bilateral" && argument.find(',') == std::string_view::npos)
+    if (filter == "bilateral" && !argument.contains(','))
       return parse_step(filter, fmt::format("3,range=30,size={}", argument), border);
     Step step = member ? step_of(*member, border) : parse_step(filter, argument, border);
     validate(step);
@@ -273,9 +273,9 @@ std::optional<double> target_of(const Case& run, double copy_us) {
 
 std::string_view group_of(std::string_view name) {
   if (feeding_of(name).kind != Feeding::frame) return "embedding";
-  if (name.find(kThen) != std::string_view::npos) return "chained";
-  if (std::ranges::count(kSamplingSteps, split_first_word(name).first) != 0) return "sampling";
-  return std::ranges::count(kNonlinearSteps, split_first_word(name).first) != 0 ? "nonlinear" : "linear";
+  if (name.contains(kThen)) return "chained";
+  if (std::ranges::contains(kSamplingSteps, split_first_word(name).first)) return "sampling";
+  return std::ranges::contains(kNonlinearSteps, split_first_word(name).first) ? "nonlinear" : "linear";
 }
 
 bool matches(std::string_view name, std::string_view wanted) {
@@ -290,7 +290,7 @@ void add_once(std::vector<Case>& cases, const Case& run) {
         fmt::format("a frame of {} has {} samples, but the benchmark's limit is {}. Try a smaller --size",
                     to_string(frame), frame.samples(), kMostSamples));
   }
-  if (std::ranges::find(cases, run) == cases.end()) cases.push_back(run);
+  if (!std::ranges::contains(cases, run)) cases.push_back(run);
 }
 
 std::vector<Case> select_cases(const Selection& selection) {

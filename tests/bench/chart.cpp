@@ -146,7 +146,7 @@ std::string draw_heading(const std::vector<Row>& rows) {
 
 // The position of `key`, which is added if it is new.
 std::size_t place_of(std::vector<std::string>& keys, const std::string& key) {
-  if (std::ranges::find(keys, key) == keys.end()) keys.push_back(key);
+  if (!std::ranges::contains(keys, key)) keys.push_back(key);
   return std::ranges::find(keys, key) - keys.begin();
 }
 

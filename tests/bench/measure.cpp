@@ -126,7 +126,8 @@ void Bench::check(const Case& run, const Pipeline& pipeline, const Slot& slot) {
   const Feeding feeding = feeding_of(run.name);
   copy(noise_.frame(slot.out.shape), slot.out);  // So that an earlier result cannot pass for this one.
   const Way way = own_way(pipeline, feeding, &slot.out);
-  way.call(slot);
+  // A stream's first frames take another route.
+  for (int turn = 0; turn < (way.finish ? 2 * StreamOptions{}.depth : 1); ++turn) way.call(slot);
   if (way.finish) way.finish();
   if (on_gpu()) wait(rig_->options().stream);
   const View result = result_.frame(slot.out.shape);

@@ -58,7 +58,7 @@ std::vector<Cell> cells_of(const Row& row, Layout layout) {
 std::string markdown_text(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
-    if (std::string_view("\\`*_[]<>|&~$").find(letter) != std::string_view::npos) escaped += '\\';
+    if (std::string_view("\\`*_[]<>|&~$").contains(letter)) escaped += '\\';
     escaped += letter;
   }
   return escaped;

@@ -178,7 +178,9 @@ TEST_F(Failing, WhatIsReadOnlyIsNamedAndLeftAlone) {
   fs::permissions(path("locked"), fs::perms::owner_read | fs::perms::owner_exec);
   expect_failure(3, {"in.png", "-o", "locked/new.png"}, "the folder locked is not writable", user);
   expect_failure(3, {"in.png", "-o", "locked/old.png"}, "the folder locked is not writable", user);
-  expect_failure(3, {"in.png", "-d", "locked"}, "locked", user);
+  const Outcome many = run({"in.png", "-d", "locked"}, user);
+  EXPECT_EQ(many.code, 3);
+  EXPECT_THAT(many.err, testing::EndsWith("the folder locked is not writable\ndone: 0 written, 1 failed\n"));
   expect_failure(3, {"in.png", "-d", "locked/below"}, "Permission denied", user);
   expect_failure(3, {"in.png", "-o", "kept.png"}, "cannot write kept.png: Permission denied", user);
   fs::permissions(path("locked"), fs::perms::owner_all);

@@ -342,7 +342,7 @@ TEST_F(GpuFiltering, AnEightBitGaussianTakesTheTensorCoresIfThereAreAny) {
     write(path("bytes.npy"), random_image({640, 480, channels}));
     const std::string text = explanation("bytes.npy", "--gaussian", "2");
     EXPECT_THAT(text, HasSubstr("device: cuda"));
-    EXPECT_EQ(text.find("tensor cores") != std::string::npos, devices().gpus.front().tensor_cores) << text;
+    EXPECT_EQ(text.contains("tensor cores"), devices().gpus.front().tensor_cores) << text;
   }
 }
 

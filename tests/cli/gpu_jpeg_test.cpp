@@ -27,7 +27,7 @@ class GpuJpegs : public WithProgram {
     if (IsSkipped()) return;
     save("in.jpg", encode("jpg", card_));
     if (const Outcome trial = run({"in.jpg", "--gpu-jpeg", "-o", "/dev/null"});
-        trial.err.find("this build has no nvJPEG") != std::string::npos) {
+        trial.err.contains("this build has no nvJPEG")) {
       GTEST_SKIP() << trial.err;
     }
   }

@@ -25,7 +25,7 @@ TEST_F(Manual, CompletionKnowsEveryStepAndKey) {
     EXPECT_THAT(steps, HasSubstr(fmt::format("\n{}\t{}\n", name, step.summary)));
     const std::string keys = offered(step.takes_argument() ? Words{name, "1,"} : Words{name + ","});
     for (const ParameterInfo& parameter : step.parameters) {
-      EXPECT_EQ(keys.find("\t" + parameter.summary + "\n") == std::string::npos, parameter.main) << keys;
+      EXPECT_NE(keys.contains("\t" + parameter.summary + "\n"), parameter.main) << keys;
     }
   }
   EXPECT_EQ(offered({"--gaussian", "2,size=3,si"}),

@@ -69,7 +69,7 @@ Browser::~Browser() {
 }
 
 std::string Browser::receive() {
-  while (received_.find('\0') == std::string::npos) {
+  while (!received_.contains('\0')) {
     pollfd ready{channel_, POLLIN, 0};
     std::array<char, 65536> bytes{};
     const ssize_t count =

@@ -261,7 +261,7 @@ TEST_F(GoldenCommand, GivesWhatTheCommandLineGives) {
     std::string line;
     for (const std::string& word : steps) line += word + " ";
     save_suite(line += "--golden " + golden);
-    EXPECT_EQ(printed(0, update_).find("absolute value") != std::string::npos, golden == "d.png");
+    EXPECT_EQ(printed(0, update_).contains("absolute value"), golden == "d.png");
     EXPECT_TRUE(same_bytes(read(path(golden)), result_of(steps, "out-" + golden))) << line;
     printed(0, check_);
   }

@@ -64,6 +64,9 @@ class Worker {
   Frame result_;
 };
 
+/// Free memory is that of the whole GPU, which other tests would change.
+bool has_gpu_alone() { return std::getenv("HALOTILE_GPU_ALONE") != nullptr; }
+
 struct Usage {
   std::int64_t host = 0;
   std::int64_t gpu = 0;
@@ -72,7 +75,9 @@ struct Usage {
 Usage usage_on(Device device) {
   const struct mallinfo2 heap = ::mallinfo2();
   return {static_cast<std::int64_t>(heap.uordblks + heap.hblkhd),
-          device == Device::cpu() ? 0 : -static_cast<std::int64_t>(gpu::free_bytes(device.index))};
+          device == Device::cpu() || !has_gpu_alone()
+              ? 0
+              : -static_cast<std::int64_t>(gpu::free_bytes(device.index))};
 }
 
 using Endurance = OnDevice;
@@ -110,8 +115,7 @@ HALOTILE_ON_BOTH_DEVICES(Endurance);
 class FullGpu : public OnGpu {
  protected:
   void SetUp() override {
-    if (std::getenv("HALOTILE_FILL_GPU") == nullptr)
-      GTEST_SKIP() << "set HALOTILE_FILL_GPU, and run it alone";
+    if (!has_gpu_alone()) GTEST_SKIP() << "set HALOTILE_GPU_ALONE, and run nothing else on the GPU";
     OnGpu::SetUp();
   }
 

@@ -1,5 +1,5 @@
 #include <nlohmann/json.hpp>
-#include <opencv2/core/saturate.hpp>
+#include <opencv2/core.hpp>
 
 #include "halotile/registry.hpp"
 #include "tests/cli/process.hpp"

@@ -1,5 +1,5 @@
 # A user's project that builds halotile from a git repository.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(fetched LANGUAGES CXX)
 
 include(FetchContent)

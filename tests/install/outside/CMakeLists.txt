@@ -1,5 +1,5 @@
 # A user's project, built against an installed halotile.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(outside LANGUAGES CXX)
 
 option(SHARED "Link the shared libraries" OFF)
