@@ -34,6 +34,9 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
 # A parent project that names no build type would get unoptimised loops.
 add_compile_options($<$<CONFIG:>:-O3>)
+if(SKBUILD) # No manylinux has GCC 16's C++ runtime.
+  add_link_options(-static-libstdc++)
+endif()
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
