@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <cstring>
 
 namespace halotile::verify {
@@ -14,7 +15,7 @@ double median_ms(Work work) {
   constexpr double kEnoughMs = 1000;
   work();
   std::vector<double> times;
-  for (double spent = 0; times.size() < kRuns && spent < kEnoughMs; spent += times.back()) {
+  while (times.size() < kRuns && std::reduce(times.begin(), times.end()) < kEnoughMs) {
     const auto start = std::chrono::steady_clock::now();
     work();
     times.push_back(

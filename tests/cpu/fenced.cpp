@@ -56,7 +56,7 @@ Samples Fenced::samples() const {
   cpu::with_sample_type(format_.type, [&]<class Sample>(Sample) {
     for (int y = 0; y < all.size.height; ++y) {
       const auto* row = reinterpret_cast<const Sample*>(window_.data + y * window_.pitch);
-      all.values.insert(all.values.end(), row, row + row_bytes() / sizeof(Sample));
+      all.values.insert(all.values.end(), row, row + std::ptrdiff_t{all.size.width} * all.channels);
     }
   });
   return all;

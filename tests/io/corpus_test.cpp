@@ -69,6 +69,7 @@ class Corpus : public WithFolder {
  protected:
   std::string sha256(const ConstView& image) const {
     const std::string command = "sha256sum >'" + path("hash").string() + "'";
+    // NOLINTNEXTLINE(bugprone-command-processor): the command is the test's own.
     std::unique_ptr<FILE, int (*)(FILE*)> pipe(::popen(command.c_str(), "w"), ::pclose);
     for (int y = 0; pipe && y < image.shape.height; ++y) {
       std::fwrite(image.address(0, y), 1, image.shape.row_bytes(), pipe.get());
