@@ -214,7 +214,7 @@ class ExtremumSchedule final : public Schedule {
   explicit ExtremumSchedule(const Pass& pass)
       : format_(pass.in), filter_(std::get<Extremum>(pass.operation)), layout_(filter_) {
     constexpr int kRingBytes = 512 << 10;
-    constexpr int kWidestBytes = 4 << 10;
+    constexpr int kWidestBytes = (HWY_TARGET == HWY_AVX3 ? 4 : 16) << 10;  // As measured on Zen 5 and Zen 3.
     int rows = 0;
     std::size_t loads = 0;
     for (const Layout::Level& level : layout_.levels) {
