@@ -6,7 +6,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/finish-inl.hpp"
-#include "kernels/cpu/lanes-inl.hpp"
+#include "kernels/cpu/sliding-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
@@ -31,7 +31,8 @@ void finish_row(const Linear& linear, const Scaling<Sum>& scaling, const RowOfSu
   } else {
     map_row(d, first, out, row.count, [=, second = row.second](const Sum* in, std::ptrdiff_t x) HWY_ATTR {
       if constexpr (kCombine == Combine::magnitude) {
-        return as_sample<Out>(d, magnitude(LoadU(d, in), LoadU(d, second + x)));
+        // Clang would otherwise take a root's own NaN for the one that is stored.
+        return as_sample<Out>(d, in_register(magnitude(LoadU(d, in), LoadU(d, second + x))));
       } else {
         const auto sum = kCombine == Combine::sum ? Add(LoadU(d, in), LoadU(d, second + x)) : LoadU(d, in);
         return as_sample<Out, kFinite>(d, finished(d, sum, how));

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "tests/cli/process.hpp"
+#include "tests/support/memory.hpp"
 
 namespace halotile::test {
 namespace {
@@ -114,6 +115,7 @@ TEST_F(Failing, AnOldDriverIsNamedAndAutoTakesTheCpu) {
 }
 
 TEST_F(Failing, TooLittleMemoryExitsWithThree) {
+  HALOTILE_SKIP_UNDER_ASAN();
   const Conditions small{.address_space = rlim_t{200} << 20};
   write(path("large.png"), flat_image({4000, 4000, 3}, 0));
   expect_failure(
@@ -124,6 +126,7 @@ TEST_F(Failing, TooLittleMemoryExitsWithThree) {
 }
 
 TEST_F(Failing, WhatIsPastALimitIsRefusedInLittleMemory) {
+  HALOTILE_SKIP_UNDER_ASAN();
   const Conditions small{.address_space = rlim_t{1} << 30};
   const std::pair<Words, const char*> steps[] = {
       {{"--box", "4096"}, "4095"},  {{"--gaussian", "1,size=4097"}, "4095"},
@@ -155,6 +158,7 @@ TEST_F(Failing, WhatIsPastALimitIsRefusedInLittleMemory) {
 }
 
 TEST_F(Failing, NoLimitOnMemoryMakesItCrash) {
+  HALOTILE_SKIP_UNDER_ASAN();
   write(path("large.png"), random_image({1400, 1400, 3}));
   for (rlim_t megabytes = 64; megabytes <= 160; megabytes += 8) {
     const Outcome outcome = run({"large.png", "--gradient", "sobel", "--device", "cpu", "-o", "out.npy"},

@@ -5,6 +5,7 @@
 #include "halotile/registry.hpp"
 #include "tests/cli/process.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/memory.hpp"
 
 namespace halotile::test {
 namespace {
@@ -213,6 +214,7 @@ TEST_F(Filtering, ThreePagesGiveThreeFilteredPagesOrAnError) {
 }
 
 TEST_F(Filtering, AnImageThatIsNeededWholeIsInMemoryOnce) {
+  HALOTILE_SKIP_UNDER_ASAN();
   const auto peak = [&](int repeats) {
     const Frame rows = flat_image({1000, 1000, 3}, 9);
     Writer writer(path("a.npy"), 1);
@@ -228,6 +230,7 @@ TEST_F(Filtering, AnImageThatIsNeededWholeIsInMemoryOnce) {
 }
 
 TEST_F(Filtering, MemoryGrowsNeitherWithPagesNorWithHeight) {
+  HALOTILE_SKIP_UNDER_ASAN();
   const Frame page = flat_image({1000, 1000, 3}, 9);
   const auto peak = [&](const std::string& name, int pages, int repeats) {
     Writer writer(path(name), pages);
@@ -247,6 +250,7 @@ TEST_F(Filtering, MemoryGrowsNeitherWithPagesNorWithHeight) {
 }
 
 TEST_F(Filtering, AStepThatHoldsAHugePictureWholeSaysSoBeforeMemoryRunsOut) {
+  HALOTILE_SKIP_UNDER_ASAN();
   const std::string header = "P5 20000 20000 255\n";
   save("huge.pgm", header);
   std::filesystem::resize_file(path("huge.pgm"), header.size() + std::size_t{20000} * 20000);

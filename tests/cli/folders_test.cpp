@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "tests/cli/process.hpp"
+#include "tests/support/memory.hpp"
 
 namespace halotile::test {
 namespace {
@@ -253,6 +254,7 @@ TEST_F(Folders, AnInterruptedRunLeavesWholeFilesAndResumes) {
 }
 
 TEST_F(Folders, MemoryDoesNotGrowWithTheFiles) {
+  HALOTILE_SKIP_UNDER_ASAN();
   const auto peak_for = [&](int count) {
     const std::string folder = std::to_string(count);
     add_copies(folder, count, {1400, 1000, 3});

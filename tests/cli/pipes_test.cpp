@@ -11,6 +11,7 @@
 #include "halotile/registry.hpp"
 #include "tests/cli/process.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/memory.hpp"
 
 namespace halotile::test {
 namespace {
@@ -105,6 +106,7 @@ TEST_F(Pipes, SeveralFramesNeverBecomeOneInSilence) {
 }
 
 TEST_F(Pipes, MemoryDoesNotGrowWithTheFrames) {
+  HALOTILE_SKIP_UNDER_ASAN();
   const Frame frame = random_image({640, 360, 3});
   save("frame.ppm", encode("ppm", frame));
   save("frame.y4m", "FRAME\n" + packed(frame));

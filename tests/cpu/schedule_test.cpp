@@ -48,6 +48,7 @@ double gain_of(std::span<const double> weights) {
 /// How far a target without fused multiply-add may stray.
 double unfused_tolerance(const Pass& pass) {
   double gain = 1;
+  double last_place = 0;
   double levels = pass.out.type == Type::f32 ? 0 : 1;
   if (const auto* rescale = std::get_if<Rescale>(&pass.operation)) gain = std::abs(rescale->scale);
   if (const auto* linear = std::get_if<Linear>(&pass.operation)) {
@@ -59,6 +60,8 @@ double unfused_tolerance(const Pass& pass) {
       gain += term.separable ? gain_of(term.across()) * gain_of(term.down()) : gain_of(term.weights);
     }
     gain *= linear->finish.scale / linear->finish.divisor;
+    // However small the sum, the result is rounded at the size of its offset.
+    if (pass.out.type == Type::f32) last_place = std::abs(linear->finish.offset) * 0x1p-23;
     if (linear->combine == Combine::unsharp) {
       gain = 1 + (1 + gain) * linear->sharpening.amount;
       // A blur that is one level off is amplified, and may cross the threshold.
@@ -68,7 +71,7 @@ double unfused_tolerance(const Pass& pass) {
     return 0;
   }
   const double largest = pass.in.type == Type::f32 ? 200 : highest_of(pass.in.type);
-  return levels + (pass.out.type == Type::f32 ? 1e-5 * gain * largest : 0);
+  return levels + (pass.out.type == Type::f32 ? 1e-5 * gain * largest + last_place : 0);
 }
 
 testing::AssertionResult agree(const Samples& actual, const Samples& expected, double tolerance) {

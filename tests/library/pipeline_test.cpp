@@ -13,6 +13,7 @@
 #include "halotile/limits.hpp"
 #include "tests/support/compare.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/memory.hpp"
 
 namespace halotile::test {
 namespace {
@@ -85,6 +86,7 @@ TEST(Pipeline, AnAbsentCardIsAnErrorThatSaysWhy) {
 }
 
 TEST(Pipeline, AShortageInsideARunIsOutOfMemory) {
+  HALOTILE_SKIP_UNDER_ASAN();
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A fresh process has no scratch left from other tests.
   const Pipeline blur{Gaussian{.sigma = 500}};
   EXPECT_EXIT(run_without_memory(blur, 1), testing::ExitedWithCode(0), "");
