@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 #include <cstring>
+#include <numeric>
 
 namespace halotile::verify {
 namespace {
