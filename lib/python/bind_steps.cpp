@@ -83,9 +83,9 @@ std::vector<double> numbers_of(const Array& array) {
 
 void set_grid(HeldStep& held, std::string_view name, const Grid& grid) {
   const registry::Parameter& parameter = parameter_of(held, name);
-  Kernel kernel({static_cast<int>(grid.shape(1)), static_cast<int>(grid.shape(0))}, numbers_of(grid));
+  const Kernel kernel({static_cast<int>(grid.shape(1)), static_cast<int>(grid.shape(0))}, numbers_of(grid));
   const bool is_mask = is<Mask>(parameter.get(held.step));
-  parameter.set(held.step, is_mask ? std::any(Mask(kernel)) : std::any(std::move(kernel)));
+  parameter.set(held.step, is_mask ? std::any(Mask(kernel)) : std::any(kernel));
 }
 
 void set_factors(HeldStep& held, std::string_view name, const Taps& row, const Taps& column) {
