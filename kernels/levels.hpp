@@ -22,6 +22,10 @@ struct Cut {
   bool otsu = false;    ///< Needs the whole image, of an integer type.
 };
 
+constexpr bool is_white(const Cut& cut, float excess, float level) {
+  return cut.invert ? excess <= level : excess > level;
+}
+
 /// Maps the lowest finite sample of the whole image to 0, and the highest to `white`.
 struct Stretch {
   float white = 1;

@@ -6,4 +6,5 @@ add_library(halotile_cuda STATIC
 target_sources(halotile_cuda PRIVATE rank_columns.cu rank_counts.cu rank_patches.cu)
 target_sources(halotile_cuda PRIVATE bilateral.cu canny.cu levels.cu)
 target_sources(halotile_cuda PRIVATE resize.cu warp.cu)
+target_sources(halotile_cuda PRIVATE fused.cpp fused.cu stage_list.cpp)
 target_link_libraries(halotile_cuda PUBLIC halotile_plan CUDA::cudart_static PRIVATE fmt::fmt)

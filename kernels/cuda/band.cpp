@@ -35,7 +35,18 @@ const Linear* banded_candidate(const Pass& pass, const Gpu& gpu) {
   return fits ? &filter : nullptr;
 }
 
-BandedSchedule::BandedSchedule(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands)
+ExactFinish exact_finish_of(const Linear& filter) {
+  ExactFinish finish;
+  finish.in_i32 = filter.accumulator == Accumulator::i32;
+  if (finish.in_i32) {
+    finish.fixed = Scaling<int>(filter.finish);
+  } else {
+    finish.real = Scaling<float>(filter.finish);
+  }
+  return finish;
+}
+
+BandedSchedule::BandedSchedule(const Pass& pass, const Gpu& gpu, const Bands& bands)
     : in_(pass.in),
       out_(pass.out),
       gpu_(gpu),
@@ -44,12 +55,7 @@ BandedSchedule::BandedSchedule(const Pass& pass, const Finish& finish, const Gpu
   border_ = filter.border;
   kernel_ = filter.terms.front().size;
   anchor_ = filter.terms.front().anchor;
-  finish_.in_i32 = filter.accumulator == Accumulator::i32;
-  if (finish_.in_i32) {
-    finish_.fixed = Scaling<int>(finish);
-  } else {
-    finish_.real = Scaling<float>(finish);
-  }
+  finish_ = exact_finish_of(filter);
 }
 
 Geometry BandedSchedule::bind(BandedArguments& args, const Job& job, const Launch& how) const {

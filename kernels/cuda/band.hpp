@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "kernels/cuda/banded.hpp"
@@ -27,9 +28,20 @@ constexpr int chunks_down(int taps) { return divide_up(kChunk + taps - 1, kChunk
 /// The filter, if it has exact sums of 8-bit samples that this GPU can give to its tensor cores.
 const Linear* banded_candidate(const Pass& pass, const Gpu& gpu);
 
+/// A separable filter whose weights are bytes, as band_walk.cuh takes it.
+struct BandWalk {
+  std::size_t span = 0;  ///< Of kBandSpans.
+  Bands bands;
+  WalkEnding ending;
+};
+
+std::optional<BandWalk> band_walk_of(const Pass& pass, const Gpu& gpu);
+
+ExactFinish exact_finish_of(const Linear& filter);
+
 class BandedSchedule : public Schedule {
  protected:
-  BandedSchedule(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands);
+  BandedSchedule(const Pass& pass, const Gpu& gpu, const Bands& bands);
 
   /// Completes arguments whose `tile` is set; the geometry lacks only its shared memory.
   Geometry bind(BandedArguments& args, const Job& job, const Launch& how) const;

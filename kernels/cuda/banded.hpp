@@ -63,12 +63,18 @@ enum class Ending : std::uint8_t {
   scaled,    ///< Any finish in f32.
 };
 
+struct WalkEnding {
+  Ending kind = Ending::scaled;
+  int anchor_row = 0;
+  Scaling<float> scaling;
+  Sharpening sharpening;
+};
+
 struct SeparableArguments : BandedArguments {
   static constexpr int kWidth = 256;
   static constexpr int kOutputPitch = conflict_free_pitch(kWidth);
 
-  Ending ending = Ending::scaled;
-  Sharpening sharpening;
+  WalkEnding ending;
 
   static constexpr int input_pitch(BandSpan span) { return conflict_free_pitch(kWidth + 2 * span.halo()); }
   constexpr int input_bytes(BandSpan span) const {

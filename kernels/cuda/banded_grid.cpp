@@ -67,7 +67,7 @@ Bands bands_of(const std::vector<Term>& terms, const GridPlan& plan) {
 class BandedGrid final : public BandedSchedule {
  public:
   BandedGrid(const Pass& pass, const Linear& filter, const Gpu& gpu, const GridPlan& plan)
-      : BandedSchedule(pass, filter.finish, gpu, bands_of(filter.terms, plan)), plan_(plan) {}
+      : BandedSchedule(pass, gpu, bands_of(filter.terms, plan)), plan_(plan) {}
 
   void launch(const Job& job, const Launch& how) const override {
     GridArguments args = plan_.args;

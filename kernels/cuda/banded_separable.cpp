@@ -48,9 +48,12 @@ int shared_bytes_of(const SeparableArguments& args, BandSpan span) {
 
 class BandedSeparable final : public BandedSchedule {
  public:
-  BandedSeparable(const Pass& pass, const Finish& finish, const Gpu& gpu, const Bands& bands,
-                  std::size_t span, const SeparableArguments& args)
-      : BandedSchedule(pass, finish, gpu, bands), span_(span), args_(args) {}
+  BandedSeparable(const Pass& pass, const Gpu& gpu, const BandWalk& walk)
+      : BandedSchedule(pass, gpu, walk.bands), span_(walk.span) {
+    args_.ending = walk.ending;
+    args_.tile = {SeparableArguments::kWidth, kTileHeight};
+    while (shared_bytes_of(args_, kBandSpans.at(span_)) > gpu.tile_bytes()) args_.tile.height -= kChunk;
+  }
 
   /// Rows are copied into an array in whole texels.
   int texel_bytes(int width) const override { return width * channels() % 16 == 0 ? 16 : 0; }
@@ -74,36 +77,38 @@ class BandedSeparable final : public BandedSchedule {
 
 }  // namespace
 
-std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gpu) {
+std::optional<BandWalk> band_walk_of(const Pass& pass, const Gpu& gpu) {
   const Linear* filter = banded_candidate(pass, gpu);
   if (filter == nullptr || filter->terms.size() > 1 || !filter->terms.front().separable ||
       pass.out.type != Type::u8)
-    return nullptr;
+    return std::nullopt;
   const Term& term = filter->terms.front();
   Finish finish = filter->finish;
   const ByteTaps across = byte_taps(term.across(), finish);
   const ByteTaps down = byte_taps(term.down(), finish);
   // The sums across must fit the two bytes that go through the pass down.
-  if (!fit_bytes(across) || !fit_bytes(down) || 255 * sum_of(across) > 0xFFFF) return nullptr;
+  if (!fit_bytes(across) || !fit_bytes(down) || 255 * sum_of(across) > 0xFFFF) return std::nullopt;
 
   const int reach = std::max(term.anchor.x, term.size.width - 1 - term.anchor.x) * pass.in.channels;
   const auto* const span = std::ranges::find_if(kBandSpans, [&](BandSpan candidate) {
     return candidate.halo() >= reach && candidate.down >= chunks_down(term.size.height);
   });
-  if (span == kBandSpans.end()) return nullptr;
+  if (span == kBandSpans.end()) return std::nullopt;
 
-  SeparableArguments args;
-  args.tile = {SeparableArguments::kWidth, kTileHeight};
-  while (shared_bytes_of(args, *span) > gpu.tile_bytes()) args.tile.height -= kChunk;
   const bool top_byte = finish.half_up && finish.scale == 0x1p-16 && finish.divisor == 1 &&
                         finish.offset == 0 && sum_of(across) * sum_of(down) <= 0x10000;
   const bool unsharp = filter->combine == Combine::unsharp;
-  if (!top_byte && (unsharp || filter->accumulator != Accumulator::f32)) return nullptr;
-  args.ending = unsharp ? Ending::unsharp : top_byte ? Ending::top_byte : Ending::scaled;
-  args.sharpening = filter->sharpening;
-  return std::make_unique<BandedSeparable>(pass, finish, gpu,
-                                           bands_of(across, down, term.anchor.x, pass.in.channels, *span),
-                                           span - kBandSpans.begin(), args);
+  if (!top_byte && (unsharp || filter->accumulator != Accumulator::f32)) return std::nullopt;
+  const Ending plain = top_byte ? Ending::top_byte : Ending::scaled;
+  return BandWalk{
+      static_cast<std::size_t>(span - kBandSpans.begin()),
+      bands_of(across, down, term.anchor.x, pass.in.channels, *span),
+      {unsharp ? Ending::unsharp : plain, term.anchor.y, Scaling<float>(finish), filter->sharpening}};
+}
+
+std::unique_ptr<const Schedule> banded_separable(const Pass& pass, const Gpu& gpu) {
+  const std::optional<BandWalk> walk = band_walk_of(pass, gpu);
+  return walk ? std::make_unique<BandedSeparable>(pass, gpu, *walk) : nullptr;
 }
 
 }  // namespace halotile::kernels::cuda

@@ -9,6 +9,7 @@
 #include "halotile/error.hpp"
 #include "kernels/cuda/edges.cuh"
 #include "kernels/cuda/schedule.hpp"
+#include "kernels/cuda/signs.cuh"
 
 namespace halotile::kernels::cuda {
 namespace {
@@ -95,7 +96,6 @@ struct CannyArguments {
   int pitch;
   float low;
   float high;
-  bool squares;
 };
 
 /// Sobel's two derivatives of the strongest channel, down a column.
@@ -212,7 +212,7 @@ __device__ __forceinline__ void join_tile(const PeakMap& map, TileForest& tile, 
   map.peaks[map.word_at(first + column, blockIdx.y)] = own;
 }
 
-template <class Cell, int kColours>
+template <class Cell, int kColours, bool kSquares>
 __global__ void __launch_bounds__(32 * kMostWarps) peaks_kernel(const __grid_constant__ CannyArguments args) {
   extern __shared__ float4 shared[];
   const int channels = args.source.format.channels;
@@ -230,7 +230,7 @@ __global__ void __launch_bounds__(32 * kMostWarps) peaks_kernel(const __grid_con
   const Size image = args.source.image;
   const unsigned height = unsigned(x) < unsigned(image.width) ? image.height : 0;
   Slopes<Cell, kColours> slopes;
-  for (int row = 0; row < 2; ++row, cells += args.pitch) slopes.advance(cells, channels, args.squares);
+  for (int row = 0; row < 2; ++row, cells += args.pitch) slopes.advance(cells, channels, kSquares);
   float strengths[3][3] = {};
   unsigned peaks = 0;
   unsigned strong = 0;
@@ -239,7 +239,7 @@ __global__ void __launch_bounds__(32 * kMostWarps) peaks_kernel(const __grid_con
   for (int y = corner.y + 1; y < corner.y + 3 + kWordRows; ++y, cells += args.pitch) {
     const float gx = slopes.gx;
     const float gy = slopes.gy;
-    slopes.advance(cells, channels, args.squares);
+    slopes.advance(cells, channels, kSquares);
     const float next = unsigned(y) < height ? slopes.strength : 0;
     const float row[3] = {__shfl_up_sync(~0U, next, 1), next, __shfl_down_sync(~0U, next, 1)};
 #pragma unroll
@@ -278,6 +278,24 @@ __global__ void __launch_bounds__(kWordThreads) seam_kernel(const __grid_constan
   if (!straight && others[2] != PeakMap::kNoPeak) map.forest.join(own, others[2]);
 }
 
+/// Four neighbours trade their columns for a quarter of the rows each, which they store as words.
+__device__ __forceinline__ void draw_in_fours(const Target& target, Point at, unsigned edges) {
+  constexpr int kRows = kWordRows / 4;
+  const unsigned quarter = at.x % 4;
+  const auto pair = [&](int first) {
+    return __byte_perm(__shfl_sync(~0U, edges, first, 4), __shfl_sync(~0U, edges, first + 1, 4),
+                       0x40 + 0x11 * quarter);
+  };
+  const unsigned bits = __byte_perm(pair(0), pair(2), 0x5410);
+  const int top = at.y + quarter * kRows;
+  const int rows = at.x < target.rect.width ? target.rect.height - top : 0;
+  std::byte* out = target.line(top) + (at.x & -4);
+#pragma unroll
+  for (int y = 0; y < kRows; ++y, move_by(out, target.pitch)) {
+    if (y < rows) *reinterpret_cast<unsigned*>(out) = signs_of_bytes(bits << (kRows - 1 - y));
+  }
+}
+
 __global__ void __launch_bounds__(kWordThreads) draw_kernel(const __grid_constant__ CannyArguments args) {
   const PeakMap& map = args.map;
   const int x = blockIdx.x * kWordThreads + threadIdx.x;
@@ -294,6 +312,8 @@ __global__ void __launch_bounds__(kWordThreads) draw_kernel(const __grid_constan
     const unsigned next = in_tile == 0 ? 0 : __ldca(parents + in_tile);
     if (next == 0 || (next != in_tile && map.forest.root_of(next) == 0)) edges |= first_run(rest);
   }
+  if ((reinterpret_cast<std::uintptr_t>(args.target.data) | args.target.pitch | map.words.width) % 4 == 0)
+    return draw_in_fours(args.target, {x, top}, edges);
   std::byte* out = args.target.line(top) + x;
   const int rows = inside ? args.target.rect.height - top : 0;
 #pragma unroll
@@ -323,16 +343,10 @@ class CannySchedule final : public Schedule {
     const Size words{job.image.width, divide_up(job.image.height, kWordRows)};
     const PeakMap map{
         peaks, {reinterpret_cast<unsigned*>(peaks + word_count(job.image))}, words, warps_ * kWarpColumns};
-    const CannyArguments args{source_for(job, in_, trace_.border),
-                              Target(job, out_),
-                              map,
-                              pitch(),
-                              trace_.low,
-                              trace_.high,
-                              trace_.squares};
-    constexpr std::array kKernels{peaks_kernel<Cell, 1>, peaks_kernel<Cell, 2>, peaks_kernel<Cell, 3>,
-                                  peaks_kernel<Cell, 4>};
-    launch_kernel(kKernels.at(in_.channels - (in_.alpha ? 2 : 1)),
+    const CannyArguments args{
+        source_for(job, in_, trace_.border), Target(job, out_), map, pitch(), trace_.low, trace_.high};
+    const auto& kernels = trace_.squares ? kKernels<true> : kKernels<false>;
+    launch_kernel(kernels.at(in_.channels - (in_.alpha ? 2 : 1)),
                   {tiles_over(words, {map.tile_width, 1}), dim3(32 * warps_),
                    std::max<int>(tile_bytes(), sizeof(TileForest)), how.stream, gpu_.overlaps_launches()},
                   args);
@@ -348,6 +362,10 @@ class CannySchedule final : public Schedule {
   std::string describe() const override { return "shared tile with halo -> bits of peaks -> union-find"; }
 
  private:
+  template <bool kSquares>
+  static constexpr std::array kKernels{peaks_kernel<Cell, 1, kSquares>, peaks_kernel<Cell, 2, kSquares>,
+                                       peaks_kernel<Cell, 3, kSquares>, peaks_kernel<Cell, 4, kSquares>};
+
   static std::size_t word_count(Size image) {
     return static_cast<std::size_t>(image.width) * divide_up(image.height, kWordRows);
   }

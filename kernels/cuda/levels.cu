@@ -280,7 +280,7 @@ __global__ void __launch_bounds__(kThreads) cut_kernel(const __grid_constant__ L
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
       const float excess = chunks[row][i] - bases[row][i];
-      chunks[row][i] = (cut.invert ? excess <= level : excess > level) ? opaque_of(args.target.type) : 0;
+      chunks[row][i] = is_white(cut, excess, level) ? opaque_of(args.target.type) : 0;
     }
   }
   store(args.target, top, chunks);

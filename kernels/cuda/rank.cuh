@@ -11,12 +11,6 @@ namespace halotile::kernels::cuda {
 
 #include "kernels/network-inl.hpp"
 
-/// The integers 1 and -1, from where the compiler cannot see them.
-struct Units {
-  unsigned plus = 1;
-  unsigned minus = ~0U;
-};
-
 /// Minima and maxima run on one half-rate pipe and multiplications on another. So kThirds of three maxima are
 /// a * 1 + b + least * -1, which also holds for a pair of keys.
 template <class Order, int kThirds = 2>

@@ -5,6 +5,12 @@
 
 namespace halotile::kernels::cuda {
 
+/// The integers 1 and -1, from where the compiler cannot see them.
+struct Units {
+  unsigned plus = 1;
+  unsigned minus = ~0U;
+};
+
 /// For medians from 3x3 to 7x7; nullptr otherwise.
 std::unique_ptr<const Schedule> rank_columns(const Pass& pass, const Gpu& gpu);
 

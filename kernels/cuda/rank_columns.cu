@@ -1,9 +1,10 @@
 // Medians up to 7x7. A thread owns a column of 32-bit words, and one network gives all its rows.
 //
-// A block loads its tile as it lies in memory. A word's neighbours are whole pixels away, so channels only
-// change where it reads. Every row of a window is sorted once and serves all the windows that it crosses.
+// A block loads its tile as it lies in memory. Every row of a window is sorted once and serves all the
+// windows that it crosses.
 #include "kernels/cuda/rank.cuh"
 #include "kernels/cuda/tile_load.cuh"
+#include "kernels/cuda/word_windows.cuh"
 
 namespace halotile::kernels::cuda {
 namespace {
@@ -25,18 +26,7 @@ struct ColumnArguments {
   Units units;
 };
 
-/// Where a thread reads. Offsets are in bytes from its own word.
-struct Reader {
-  const unsigned* own;
-  int pixel_bytes;
-
-  __device__ __forceinline__ unsigned aligned(int offset, int row) const {
-    return own[row * kPitch + (offset >> 2)];
-  }
-  __device__ __forceinline__ unsigned anywhere(int offset, int row) const {
-    return __funnelshift_r(aligned(offset, row), aligned(offset + 4, row), offset * 8);
-  }
-};
+using Reader = WordReader<kPitch>;
 
 struct Floats {
   using Cell = float;
@@ -87,34 +77,11 @@ struct Integers {
 struct FourBytes {
   using Cell = std::uint8_t;
 
-  struct Order {
-    OnBothPipes<PairOrder> pair;
-
-    __device__ __forceinline__ uint2 least(uint2 a, uint2 b) const {
-      return {pair.least(a.x, b.x), pair.least(a.y, b.y)};
-    }
-    __device__ __forceinline__ uint2 most(uint2 a, uint2 b) const {
-      return {pair.most(a.x, b.x), pair.most(a.y, b.y)};
-    }
-    __device__ __forceinline__ uint2 other(uint2 a, uint2 b, uint2 low, int turn) const {
-      return {pair.other(a.x, b.x, low.x, turn), pair.other(a.y, b.y, low.y, turn)};
-    }
-  };
-
   template <int kSide>
   static __device__ __forceinline__ void select(const ColumnArguments& args, Reader in,
                                                 unsigned (&out)[kRows]) {
     static_assert(kSide == 3);
-    const auto read = [&](int x, int y) {
-      const unsigned own = in.aligned(0, y);
-      const unsigned word = x == 0   ? __funnelshift_lc(in.aligned(-4, y), own, 8 * in.pixel_bytes)
-                            : x == 2 ? __funnelshift_rc(own, in.aligned(4, y), 8 * in.pixel_bytes)
-                                     : own;
-      return uint2{word << 8, word};
-    };
-    uint2 tops[kRows];
-    run_network<MedianColumn<kSide, kRows>>(Order{{{}, args.units}}, read, tops);
-    for (int y = 0; y < kRows; ++y) out[y] = __byte_perm(tops[y].x, tops[y].y, 0x7351);
+    medians_of_bytes(in, args.units, out);
   }
 };
 

@@ -10,7 +10,7 @@ class ResizeSchedule final : public Schedule {
  public:
   ResizeSchedule(const Pass& pass, const Gpu& gpu) : pass_(pass), overlaps_(gpu.overlaps_launches()) {}
 
-  int texel_bytes(int /*width*/) const override { return size_of(pass_.in.type); }
+  int texel_bytes(int /*width*/) const override { return texel_bytes_of(pass_.in); }
 
   void launch(const Job& job, const Launch& how) const override {
     const ResizeArguments args = resize_arguments(pass_, job, how.texture);

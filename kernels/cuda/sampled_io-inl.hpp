@@ -3,7 +3,7 @@
 // This and the two files of blocks that follow it have no include guard. The GPU, and the host in tests,
 // include them after resize_taps-inl.hpp in the same way, and after cuda/sampling.hpp, with these two
 // declared:
-//   Sample texel_at<Sample>(texture, column, row)
+//   void fetch_parts(texture, x, y, Sample (&parts)[4])
 //   void blend_texels(texture, x, y, float (&pixel)[kChannels])
 //
 // A block is a struct of static functions. Its threads all run `prepare`, which touches no image, then
@@ -62,7 +62,12 @@ HALOTILE_MATH Sample* row_of(const SampledOutput& out, int row) {
 template <class Sample>
 HALOTILE_MATH Sample sample_at(const SampledInput& in, int column, int row, Sample fill) {
   if (column < 0 || row < 0) return fill;
-  return in.texture != 0 ? texel_at<Sample>(in.texture, column, row) : row_of<Sample>(in, row)[column];
+  if (in.texture == 0) return row_of<Sample>(in, row)[column];
+  const int samples = texel_samples(in.channels);
+  Sample parts[4];
+  fetch_parts(in.texture, column >> samples / 2, row, parts);
+  const int part = column & (samples - 1);
+  return part < 2 ? (part == 0 ? parts[0] : parts[1]) : (part == 2 ? parts[2] : parts[3]);
 }
 
 /// Negative for kOutside.

@@ -12,10 +12,11 @@
 namespace halotile::kernels::cuda {
 
 template <class Sample>
-__device__ __forceinline__ Sample texel_at(cudaTextureObject_t texture, int column, int row) {
-  Source source;
-  source.texture = texture;
-  return fetch_texel<Sample>(source, column, row);
+__device__ __forceinline__ void fetch_parts(cudaTextureObject_t texture, int x, int y, Sample (&parts)[4]) {
+  const uint4 texel = tex2D<uint4>(texture, x, y);
+  const unsigned words[4] = {texel.x, texel.y, texel.z, texel.w};
+  for (int i = 0; i < 4; ++i)
+    parts[i] = sizeof(Sample) == 4 ? Sample(__uint_as_float(words[i])) : Sample(words[i]);
 }
 
 template <int kChannels>

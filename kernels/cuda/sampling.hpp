@@ -15,8 +15,7 @@ namespace halotile::kernels::cuda {
 struct SampledInput {
   const std::byte* data = nullptr;
   int pitch = 0;
-  /// If set, it holds the input: a texel for each sample, or for each pixel where the texture unit filters.
-  unsigned long long texture = 0;
+  unsigned long long texture = 0;  ///< If set, it holds the input; see texel_samples.
   int channels = 1;
 };
 
@@ -68,11 +67,17 @@ struct WarpArguments {
   bool aligned = false;  ///< Each pixel of 1, 2 or 4 channels lies at a multiple of its size.
 };
 
-/// Whether a pass reads a texture through the unit's own filter. The unit has no format for three channels,
-/// and its s16 lacks the lowest level.
+/// The texture unit has no format for three channels.
+constexpr int texel_samples(int channels) { return channels == 3 ? 1 : channels; }
+constexpr int texel_bytes_of(Format format) { return texel_samples(format.channels) * size_of(format.type); }
+
+/// The unit's s16 lacks the lowest level.
+constexpr bool can_filter(Format format) { return format.channels != 3 && format.type != Type::s16; }
+
+/// Whether a pass reads a texture through the unit's own filter.
 inline bool filters_texels(const Pass& pass) {
   const Sampling* how = sampling_of(pass);
-  return how != nullptr && how->hardware && pass.in.channels != 3 && pass.in.type != Type::s16;
+  return how != nullptr && how->hardware && can_filter(pass.in);
 }
 
 template <class Byte>

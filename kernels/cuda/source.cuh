@@ -24,21 +24,24 @@ __device__ __forceinline__ void move_by(Byte*& pointer, std::int64_t stride) {
   __builtin_assume(__isGlobal(pointer));
 }
 
-/// One thread of each block in a row of blocks asks the L2 cache for its share of some rows of the image.
-__device__ __forceinline__ void prefetch_rows([[maybe_unused]] const Source& source, [[maybe_unused]] int top,
-                                              [[maybe_unused]] int rows) {
+/// Asks the L2 cache for the whole vectors among some bytes.
+__device__ __forceinline__ void prefetch_bytes([[maybe_unused]] const std::byte* first,
+                                               [[maybe_unused]] int bytes) {
 #if __CUDA_ARCH__ >= 900
+  const int skip = -reinterpret_cast<std::uintptr_t>(first) & 15;
+  if (bytes - skip < 16) return;
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first + skip), "r"((bytes - skip) & ~15));
+#endif
+}
+
+/// One thread of each block in a row of blocks asks for its share of some rows of the image.
+__device__ __forceinline__ void prefetch_rows(const Source& source, int top, int rows) {
   if (source.rows_ahead < rows) return;
   top = max(top - source.rect.y, 0);
   const int bytes = source.rect.width * size_of(source.format.type);
 #pragma unroll 1
-  for (int y = top + blockIdx.x; y < min(top + rows, source.rect.height); y += gridDim.x) {
-    const int skip = -reinterpret_cast<std::uintptr_t>(source.line(y)) & 15;
-    if (bytes - skip < 16) return;
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(source.line(y) + skip),
-                 "r"((bytes - skip) & ~15));
-  }
-#endif
+  for (int y = top + blockIdx.x; y < min(top + rows, source.rect.height); y += gridDim.x)
+    prefetch_bytes(source.line(y), bytes);
 }
 
 /// Stores `read(i)` through `write` for i = first, first + step, ... below `end`, with the reads of a whole

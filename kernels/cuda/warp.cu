@@ -19,9 +19,7 @@ class WarpSchedule final : public Schedule {
       table_.emplace(std::as_bytes(std::span(*map->positions)), Coefficients::Place::global);
   }
 
-  int texel_bytes(int /*width*/) const override {
-    return filters_ ? pass_.in.pixel_bytes() : size_of(pass_.in.type);
-  }
+  int texel_bytes(int /*width*/) const override { return texel_bytes_of(pass_.in); }
 
   void launch(const Job& job, const Launch& how) const override {
     const WarpArguments args = warp_arguments(pass_, job, how.texture,

@@ -95,6 +95,13 @@ struct WarpBlock {
       if (x >= 0 && y >= 0) return filtered(args, as_float(x), as_float(y));
     }
     Pixel pixel;
+    if (kChannels != 3 && args.in.texture != 0 && x >= 0 && y >= 0) {
+      Sample parts[4];
+      fetch_parts(args.in.texture, x, y, parts);
+      HALOTILE_UNROLL(4)
+      for (int c = 0; c < kChannels; ++c) pixel.at[c] = parts[c];
+      return pixel;
+    }
     HALOTILE_UNROLL(4)
     for (int c = 0; c < kChannels; ++c)
       pixel.at[c] = sample_at(args.in, x * kChannels + c, y, static_cast<Sample>(args.how.fill));

@@ -4,5 +4,6 @@ if(NOT HALOTILE_WITH_CUDA)
 endif()
 
 target_sources(halotile PRIVATE
-  discovery.cpp gpu_program.cpp memory.cpp scratch.cpp texture_shelf.cpp transfer.cpp unified.cpp)
+  callers_array.cpp discovery.cpp gpu_program.cpp launches.cpp memory.cpp scratch.cpp texture.cpp
+  texture_shelf.cpp transfer.cpp unified.cpp)
 target_link_libraries(halotile PRIVATE halotile_cuda)

@@ -27,6 +27,9 @@ std::size_t free_bytes(int /*index*/) { refuse(); }
 OwnedStream make_stream(int /*index*/) { refuse(); }
 void copy(const ConstView& /*from*/, const View& /*to*/) { refuse(); }
 void wait_on(int /*index*/, Stream /*stream*/) { refuse(); }
+std::shared_ptr<const CallersArray> adopt(cudaArray* /*array*/, const Shape& /*shape*/) { refuse(); }
+cudaArray* array_under(unsigned long long /*texture*/) { refuse(); }
+int holder_of(const CallersArray& /*array*/) { refuse(); }
 std::unique_ptr<const Program> make_program(const Passes& /*passes*/, int /*index*/) { refuse(); }
 
 }  // namespace gpu

@@ -50,7 +50,7 @@ void require_any_gpu() {
 }
 
 /// A wrong pointer would fault on the GPU and take the whole context with it.
-std::optional<int> holder_of(const ConstView& view) {
+std::optional<int> gpu_holding(const ConstView& view) {
   if (view.memory != Memory::device) return std::nullopt;
   cudaPointerAttributes pointer{};
   check(cudaPointerGetAttributes(&pointer, view.data), "inspecting a view");
@@ -103,7 +103,7 @@ void note_warm() { warm = true; }
 
 int resolve(int index, const ConstView& in, const ConstView& out) {
   require_any_gpu();
-  for (const std::optional<int> holder : {holder_of(in), holder_of(out)}) {
+  for (const std::optional<int> holder : {gpu_holding(in), gpu_holding(out)}) {
     if (!holder) continue;
     if (index != Device::kCurrent && index != *holder) {
       throw InvalidArgument(

@@ -41,6 +41,11 @@ void copy(const ConstView& from, const View& to);
 
 void wait_on(int index, Stream stream);
 
+/// For ArrayView. Both throw InvalidArgument.
+std::shared_ptr<const CallersArray> adopt(cudaArray* array, const Shape& shape);
+cudaArray* array_under(unsigned long long texture);
+int holder_of(const CallersArray& array);
+
 std::unique_ptr<const Program> make_program(const Passes& passes, int index);
 
 }  // namespace halotile::gpu

@@ -8,6 +8,7 @@
 
 #include "halotile/error.hpp"
 #include "lib/gpu/runtime.hpp"
+#include "lib/gpu/texture.hpp"
 #include "lib/gpu/transfer.hpp"
 
 namespace halotile::gpu {
@@ -15,16 +16,15 @@ namespace halotile::gpu {
 struct TexturedArray {
   struct Key {
     int device = 0;
-    int texel_bytes = 0;
+    Texels form;
     Size texels;
-    std::optional<Type> filtered;  ///< The type of their samples, if so.
 
     friend bool operator==(const Key&, const Key&) = default;
   };
 
   Key key;
   cudaArray_t array = nullptr;
-  cudaTextureObject_t texture = 0;
+  std::optional<Texture> texture;
   cudaEvent_t idle = nullptr;  ///< Follows the last work that used the array.
   cudaStream_t last_stream = nullptr;
 
@@ -33,22 +33,15 @@ struct TexturedArray {
   TexturedArray& operator=(const TexturedArray&) = delete;
 
   ~TexturedArray() {
-    // A run on any GPU may push it off the shelf, and a texture is known only to its own.
-    int current = key.device;
-    cudaGetDevice(&current);
-    if (current != key.device) cudaSetDevice(key.device);
     if (idle != nullptr) {
       cudaEventSynchronize(idle);
       cudaEventDestroy(idle);
     }
-    if (texture != 0) cudaDestroyTextureObject(texture);
+    texture.reset();
     cudaFreeArray(array);
-    if (current != key.device) cudaSetDevice(current);
   }
 
-  std::size_t bytes() const {
-    return std::size_t{1} * key.texel_bytes * key.texels.width * key.texels.height;
-  }
+  std::size_t bytes() const { return std::size_t{1} * key.form.bytes * key.texels.width * key.texels.height; }
 
   bool is_idle() const {
     if (cudaEventQuery(idle) == cudaSuccess) return true;
@@ -58,21 +51,13 @@ struct TexturedArray {
 
   void allocate() {
     constexpr const char* kDoing = "allocating a CUDA array";
-    const int part_bytes = key.filtered ? size_of(*key.filtered) : std::min(key.texel_bytes, 4);
-    const auto bits = [&](int part) { return part * part_bytes < key.texel_bytes ? 8 * part_bytes : 0; };
-    const bool floats = key.filtered == Type::f32;
+    const int part_bytes = key.form.part_bytes;
+    const auto bits = [&](int part) { return part * part_bytes < key.form.bytes ? 8 * part_bytes : 0; };
+    const bool floats = key.form.filtered && part_bytes == size_of(Type::f32);
     const cudaChannelFormatDesc format{bits(0), bits(1), bits(2), bits(3),
                                        floats ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned};
     check(cudaMallocArray(&array, &format, key.texels.width, key.texels.height), kDoing);
-    cudaResourceDesc resource{};
-    resource.resType = cudaResourceTypeArray;
-    resource.res.array.array = array;
-    // Borders are the kernel's business, since the hardware has no reflect101.
-    cudaTextureDesc sampling{};
-    sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeClamp;
-    if (key.filtered) sampling.filterMode = cudaFilterModeLinear;
-    if (key.filtered && !floats) sampling.readMode = cudaReadModeNormalizedFloat;
-    check(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr), kDoing);
+    texture.emplace(array, key.form.filtered);
     check(cudaEventCreateWithFlags(&idle, cudaEventDisableTiming), kDoing);
   }
 };
@@ -137,10 +122,9 @@ bool BorrowedTexture::can_hold(const Shape& shape, int texel_bytes, int device) 
   return texels.width <= limit.width && texels.height <= limit.height;
 }
 
-BorrowedTexture::BorrowedTexture(const Shape& shape, int texel_bytes, cudaStream_t stream, bool filtered)
+BorrowedTexture::BorrowedTexture(const Shape& shape, const Texels& form, cudaStream_t stream)
     : stream_(stream) {
-  const TexturedArray::Key key{current_device(), texel_bytes, texels_of(shape, texel_bytes),
-                               filtered ? std::optional(shape.type) : std::nullopt};
+  const TexturedArray::Key key{current_device(), form, texels_of(shape, form.bytes)};
   array_ = Shelf::instance().take(key, stream);
   if (array_) {
     // A stream's handle can be reused, so having the same one proves nothing.
@@ -168,6 +152,6 @@ void BorrowedTexture::upload(const ConstView& view) const {
         "uploading a frame");
 }
 
-cudaTextureObject_t BorrowedTexture::texture() const { return array_->texture; }
+cudaTextureObject_t BorrowedTexture::texture() const { return array_->texture->object(); }
 
 }  // namespace halotile::gpu

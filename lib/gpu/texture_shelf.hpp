@@ -10,6 +10,15 @@ namespace halotile::gpu {
 
 struct TexturedArray;
 
+/// How a kernel reads an array. Unless they are filtered, the parts of a texel are unsigned integers.
+struct Texels {
+  int bytes = 0;
+  int part_bytes = 0;
+  bool filtered = false;
+
+  friend bool operator==(const Texels&, const Texels&) = default;
+};
+
 /// A CUDA array with a texture object over it, for the work that is queued on `stream` while this lives.
 /// Arrays are slow to allocate, so recent ones are kept and handed on in stream order.
 class BorrowedTexture {
@@ -17,9 +26,7 @@ class BorrowedTexture {
   /// Whether the GPU has arrays that large.
   static bool can_hold(const Shape& shape, int texel_bytes, int device);
 
-  /// Texels are unsigned integers, or four of them when `texel_bytes` is 16. If they are `filtered`, they are
-  /// the shape's pixels instead, and are read through the unit's linear filter, with integers from 0 to 1.
-  BorrowedTexture(const Shape& shape, int texel_bytes, cudaStream_t stream, bool filtered = false);
+  BorrowedTexture(const Shape& shape, const Texels& form, cudaStream_t stream);
   ~BorrowedTexture();
   BorrowedTexture(const BorrowedTexture&) = delete;
   BorrowedTexture& operator=(const BorrowedTexture&) = delete;

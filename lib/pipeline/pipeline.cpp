@@ -48,6 +48,16 @@ Alpha meaning_for(const Shape& shape, Alpha alpha) {
   return shape.channels % 2 == 0 ? alpha : Alpha::independent;
 }
 
+/// Whether two views take the same plans, and lie on the same GPU. Its memory is mapped in pages of 2 MiB,
+/// and asking CUDA about a pointer takes longer than filtering a thumbnail.
+bool is_beside(const ConstView& a, const ConstView& b) {
+  const auto traits = [](const ConstView& view) {
+    return std::tuple(view.memory, view.shape.type, view.shape.channels, view.order, view.alpha,
+                      reinterpret_cast<std::uintptr_t>(view.data) >> 21);
+  };
+  return a.memory == Memory::device && traits(a) == traits(b);
+}
+
 }  // namespace
 
 /// Plans do not depend on the image's size, so there are few, and they are kept for the pipeline's life.
@@ -217,27 +227,47 @@ void Pipeline::run(const ConstView& in, const View& out, Stream stream) const {
   state_->run(*this, in, out, {.stream = stream});
 }
 
+void Pipeline::run(const ArrayView& in, const View& out, Stream stream) const {
+  State::Plans& planned = state_->plans_for(in.shape_, in.order_, in.alpha_);
+  validate_output(out, shape_after(planned.passes, in.shape_));
+  const Device device = Device::cuda(gpu::resolve(gpu::holder_of(*in.array_), {}, out));
+  with_typed_shortages([&] { state_->program_on(planned, device)->run_from(*in.array_, out, stream); });
+}
+
 void Pipeline::run(std::span<const ConstView> in, std::span<const View> out,
                    const RunOptions& options) const {
   if (in.size() != out.size()) {
     throw InvalidArgument(fmt::format("the batch has {} inputs, but {} outputs", in.size(), out.size()));
   }
-  // Threads take whole small images, since sharing each would cost more than it gains.
+  // Small images share a launch, or a thread takes each whole: dividing one would cost more than it gains.
   constexpr std::int64_t kLargeSamples = 1 << 20;
   const int threads = kernels::cpu::usable_threads(options.threads);
   RunOptions each = options;
   each.frames = std::max(options.frames, std::ssize(in));
   std::vector<std::size_t> side_by_side;
   std::vector<std::size_t> in_turn;
+  std::map<const Program*, std::vector<kernels::Job>> together;
+  const Program* program = nullptr;
   for (std::size_t i = 0; i < in.size(); ++i) {
     try {
-      const Program& program = state_->program_for(state_->checked_plans(in[i], out[i]), in[i], out[i], each);
-      const bool small = program.device() == Device::cpu() && in[i].shape.samples() < kLargeSamples;
-      (small && threads > 1 && std::ssize(in) >= threads ? side_by_side : in_turn).push_back(i);
+      if (i > 0 && is_beside(in[i], in[i - 1]) && is_beside(out[i], out[i - 1])) {
+        validate_input(in[i]);
+        validate_output(out[i], shape_after(program->passes(), in[i].shape));
+      } else {
+        program = &state_->program_for(state_->checked_plans(in[i], out[i]), in[i], out[i], each);
+      }
+      const bool small = in[i].shape.samples() < kLargeSamples;
+      if (small && program->shares_launches(in[i], out[i])) {
+        together[program].push_back(whole_job(in[i], out[i]));
+      } else {
+        const bool spreads = program->device() == Device::cpu() && threads > 1 && std::ssize(in) >= threads;
+        (small && spreads ? side_by_side : in_turn).push_back(i);
+      }
     } catch (const InvalidArgument& error) {
       throw InvalidArgument(fmt::format("image {} of the batch: {}", i + 1, error.what()));
     }
   }
+  for (const auto& [shared, jobs] : together) shared->run_together(jobs, options.stream);
   for (const std::size_t i : in_turn) run(in[i], out[i], each);
   if (side_by_side.empty()) return;
   const RunOptions alone{Device::cpu(), options.stream, 1, 1, options.memory_budget / threads};

@@ -29,6 +29,13 @@ class Program {
 
   /// The views are valid and of the right shapes.
   virtual void run(const ConstView& in, const View& out, const Resources& resources) const = 0;
+  /// Only a GPU's program is asked.
+  virtual void run_from(const gpu::CallersArray& /*in*/, const View& /*out*/, Stream /*stream*/) const {}
+
+  /// Whether `run_together` takes such a job. It then needs no scratch.
+  virtual bool shares_launches(const ConstView& /*in*/, const View& /*out*/) const { return false; }
+  virtual void run_together(std::span<const kernels::Job> /*jobs*/, Stream /*stream*/) const {}
+
   /// For the images between passes, when both views can be used as they are.
   virtual std::size_t scratch_bytes(const Shape& input) const = 0;
 

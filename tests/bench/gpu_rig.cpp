@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
+#include <map>
 
 #include "cuda.hpp"
 #include "npp.hpp"
@@ -19,6 +21,36 @@ Owner<Object> create(cudaError_t (*make)(Object**), cudaError_t (*destroy)(Objec
   check(make(&object), "creating a stream or an event");
   return {object, destroy};
 }
+
+/// A copy of a device frame, with a texel for each pixel or, if there are three channels, for each sample.
+class ArrayFrame {
+ public:
+  explicit ArrayFrame(const View& frame) : array_(filled_from(frame)), view_(array_.get(), frame.shape) {}
+
+  const ArrayView& view() const { return view_; }
+
+ private:
+  static Owner<cudaArray> filled_from(const View& frame) {
+    const Shape& shape = frame.shape;
+    const int samples = shape.channels == 3 ? 1 : shape.channels;
+    const auto bits = [&](int sample) { return sample < samples ? 8 * size_of(shape.type) : 0; };
+    const cudaChannelFormatDesc format{bits(0), bits(1), bits(2), bits(3),
+                                       shape.type == Type::f32   ? cudaChannelFormatKindFloat
+                                       : shape.type == Type::s16 ? cudaChannelFormatKindSigned
+                                                                 : cudaChannelFormatKindUnsigned};
+    cudaArray_t array = nullptr;
+    check(cudaMallocArray(&array, &format, shape.width * shape.channels / samples, shape.height),
+          "allocating a CUDA array");
+    Owner<cudaArray> owner(array, cudaFreeArray);
+    check(cudaMemcpy2DToArray(array, 0, 0, frame.data, frame.row_stride, shape.row_bytes(), shape.height,
+                              cudaMemcpyDefault),
+          "filling a CUDA array");
+    return owner;
+  }
+
+  Owner<cudaArray> array_;
+  ArrayView view_;
+};
 
 class GpuRig final : public Rig {
  public:
@@ -53,6 +85,15 @@ class GpuRig final : public Rig {
     const auto first = std::mismatch(result.data, result.data + bytes, expected.data).first - result.data;
     return fmt::format("its bytes differ from the CPU's, first at x = {}, y = {}",
                        first % result.row_stride / result.pixel_stride, first / result.row_stride);
+  }
+
+  ArrayOf copy_into_arrays(Ring& ring) override {
+    const auto arrays = std::make_shared<std::map<const std::byte*, ArrayFrame>>();
+    for (std::size_t i = 0; i < ring.slots(); ++i) {
+      const View frame = ring.next().in;
+      arrays->emplace(frame.data, frame);
+    }
+    return [arrays](const Slot& slot) -> const ArrayView& { return arrays->at(slot.in.data).view(); };
   }
 
   std::vector<Way> copies(const Slot& like) override {
@@ -116,7 +157,7 @@ class GpuRig final : public Rig {
   Buffer expected_{Memory::host};
   Buffer staged_in_{Memory::device};
   Buffer staged_out_{Memory::device};
-  Buffer peer_scratch_{Memory::device};
+  std::deque<Buffer> peer_scratch_;
 };
 
 }  // namespace

@@ -47,7 +47,8 @@ Memory parse_memory(const std::string& text) {
   for (const Memory memory : {Memory::host, Memory::pinned, Memory::device, Memory::unified}) {
     if (to_string(memory) == text) return memory;
   }
-  throw InvalidArgument(fmt::format("--memory is \"{}\", but must be host, pinned, device or unified", text));
+  throw InvalidArgument(
+      fmt::format("--memory is \"{}\", but must be host, pinned, device, unified or array", text));
 }
 
 void add_options(CLI::App& app, Request& request) {
@@ -71,7 +72,11 @@ void add_options(CLI::App& app, Request& request) {
   auto* offset = app.add_option("--offset", selection.offset, "Bytes from an aligned address to the frames")
                      ->check(CLI::Range(0, 4095));
   parsed("--device", "auto|cpu|cuda[:N]", setup.device, parse_device, "auto takes a GPU if there is one");
-  parsed("--memory", "host|pinned|device|unified", setup.memory, parse_memory,
+  const auto parse_place = [&setup](const std::string& text) {
+    setup.from_arrays = text == "array";
+    return setup.from_arrays ? Memory::device : parse_memory(text);
+  };
+  parsed("--memory", "host|pinned|device|unified|array", setup.memory, parse_place,
          "The device's own unless given");
   app.add_option("--threads", setup.threads, "For halotile and OpenCV; 0 is every core")
       ->check(CLI::Range(0, 4096));

@@ -61,6 +61,11 @@ Row Bench::measure(const Case& run) {
   if (const Memory memory = memory_for(feeding); memory != ring_.memory()) ring_ = Ring(memory);
   ring_.fill(input(stacked(input_of(run), feeding)), stacked(pipeline.output_of(input_of(run)), feeding),
              run.offset);
+  if (setup_.from_arrays) {
+    if (feeding.kind != Feeding::frame) throw InvalidArgument("--memory array takes one frame at a time");
+    arrays_ = {};
+    arrays_ = rig_->copy_into_arrays(ring_);
+  }
   const Slot first = ring_.next();
   check(run, pipeline, first);
 
@@ -73,10 +78,10 @@ Row Bench::measure(const Case& run) {
   row.offset = run.offset;
   row.device = on_gpu() ? "cuda" : "cpu";
   row.hardware = rig_->hardware();
-  row.memory = to_string(ring_.memory());
+  row.memory = arrays_ ? "array" : to_string(ring_.memory());
   row.copy_us = copy_us(first, feeding);
   row.us = median_us(own_way(pipeline, feeding), feeding, kNever);
-  if (pipeline.steps().size() > 1 && feeding.kind == Feeding::frame) {
+  if (pipeline.steps().size() > 1 && feeding.kind == Feeding::frame && !arrays_) {
     const auto alone = [&](const Step& step) { return own_way(Pipeline{step}, feeding).call; };
     row.stepwise_us = median_us({"", in_turn(pipeline, first, alone)}, feeding, kNever);
   }
@@ -100,6 +105,8 @@ Way Bench::own_way(const Pipeline& pipeline, const Feeding& feeding, const View*
         pipeline, receive, StreamOptions{.devices = {options.device}, .threads = options.threads});
     return {"", [stream](const Slot& slot) { stream->push(slot.in); }, [stream] { stream->finish(); }};
   }
+  if (arrays_)
+    return {"", [=, this](const Slot& slot) { pipeline.run(arrays_(slot), slot.out, options.stream); }};
   if (feeding.images == 1) return {"", [=](const Slot& slot) { pipeline.run(slot.in, slot.out, options); }};
   return {"", [=](const Slot& slot) {
             const Batch batch(slot, feeding);

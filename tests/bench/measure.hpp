@@ -23,6 +23,7 @@ class WrongResult : public Error {
 struct Setup {
   Device device;                 ///< `automatic` takes a GPU if there is one.
   std::optional<Memory> memory;  ///< The device's own unless given.
+  bool from_arrays = false;      ///< Device frames' inputs lie in CUDA arrays.
   std::string image;             ///< A file; empty for noise.
   int threads = 0;
   bool peer = true;
@@ -56,6 +57,7 @@ class Bench {
   Setup setup_;
   std::map<std::pair<std::size_t, std::size_t>, double> copy_us_;  // By bytes in and out.
   Ring ring_{Memory::host};
+  ArrayOf arrays_;
   Noise noise_;
   std::optional<Wallpaper> wallpaper_;
   Buffer result_{Memory::host};

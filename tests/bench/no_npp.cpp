@@ -3,7 +3,7 @@
 namespace halotile::bench {
 
 std::vector<Way> npp_ways(const Pipeline& /*pipeline*/, const Slot& /*like*/, Stream /*stream*/,
-                          Buffer& /*scratch*/) {
+                          std::deque<Buffer>& /*scratch*/) {
   return {};
 }
 

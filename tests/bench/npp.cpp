@@ -2,14 +2,17 @@
 
 #include <nppi_filtering_functions.h>
 #include <nppi_morphological_operations.h>
+#include <nppi_threshold_and_compare_operations.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
 #include <opencv2/imgproc.hpp>
+#include <ranges>
 #include <utility>
 
 #include "cuda.hpp"
+#include "in_turn.hpp"
 #include "npp_calls.hpp"
 
 namespace halotile::bench {
@@ -187,6 +190,39 @@ class Ways {
     if constexpr (std::is_same_v<Sample, Npp32f>) add_dilate(HALOTILE_NPP(nppiDilateBorder_32f));
   }
 
+  void add(const Open& step) {
+    if (!std::is_same_v<Sample, Npp8u> || like_.in.shape.channels != 1 || step.size != Size{3, 3} ||
+        step.iterations > 1)
+      return;
+    add_in_turn("Erode3x3+Dilate3x3", call_of(nppiErode3x3Border_8u_C1R_Ctx, kBorder, context_),
+                call_of(nppiDilate3x3Border_8u_C1R_Ctx, kBorder, context_));
+    const Npp8u* mask = upload<Npp8u>(cv::Mat::ones(3, 3, CV_8U));
+    add_in_turn(
+        "Erode+Dilate",
+        call_of(nppiErodeBorder_8u_C1R_Ctx, mask, NppiSize{3, 3}, NppiPoint{1, 1}, kBorder, context_),
+        call_of(nppiDilateBorder_8u_C1R_Ctx, mask, NppiSize{3, 3}, NppiPoint{1, 1}, kBorder, context_));
+  }
+
+  void add(const Adaptive& step) {
+    if (!std::is_same_v<Sample, Npp8u> || like_.in.shape.channels != 1 || step.method != Adaptive::mean)
+      return;
+    add(Box{});
+    const View mean(work_ + work_bytes_ / 512 * 256, like_.in.shape, 0, Memory::device);
+    std::erase_if(ways_,
+                  [](const Way& way) { return way.name == "NPP BoxAdvanced"; });  // It takes all the room.
+    for (Way& way : ways_) {
+      way = {way.name + "+Compare", [=, blur = way.call, context = context_](const Slot& slot) {
+               blur({slot.in, mean});
+               const int width = mean.shape.width;
+               require(nppiCompare_8u_C1R_Ctx(slot.in.row<Npp8u>(0), width, mean.row<Npp8u>(0), width,
+                                              slot.out.row<Npp8u>(0), width, {width, mean.shape.height},
+                                              NPP_CMP_GREATER, context));
+             }};
+    }
+    add("AdaptiveBox", call_of(nppiFilterThresholdAdaptiveBoxBorder_8u_C1R_Ctx, window(),
+                               static_cast<float>(step.c), Npp8u{255}, Npp8u{0}, kBorder, context_));
+  }
+
   void add(const Bilateral& step) {
     const int channels = like_.in.shape.channels;
     const auto add_one = [&](auto gray, auto colour) {
@@ -269,27 +305,55 @@ bool suits_npp(const View& view, std::size_t offset) {
   return shape.channels != 2 && offset % alignment == 0 && bytes_of(shape) <= INT_MAX;
 }
 
-}  // namespace
-
-std::vector<Way> npp_ways(const Pipeline& pipeline, const Slot& like, Stream stream, Buffer& scratch) {
-  if (pipeline.steps().size() > 1 || !suits_npp(like.in, like.offset) || !suits_npp(like.out, like.offset))
-    return {};
-  if (auto ways = npp_sampling_ways(pipeline.steps().front(), like, context_of(stream)); !ways.empty())
-    return ways;
-  const bool is_canny = std::holds_alternative<Canny>(pipeline.steps().front());
-  const Halo halo = is_canny ? Halo{} : pipeline.halo(like.in.shape);
+std::vector<Way> ways_for(const Step& step, const Slot& like, Stream stream, Buffer& scratch) {
+  if (!suits_npp(like.in, like.offset) || !suits_npp(like.out, like.offset)) return {};
+  if (auto ways = npp_sampling_ways(step, like, context_of(stream)); !ways.empty()) return ways;
+  const Halo halo = std::holds_alternative<Canny>(step) ? Halo{} : Pipeline{step}.halo(like.in.shape);
   const int taps = halo.left + 1 + halo.right;
   if (taps != halo.top + 1 + halo.bottom) return {};
 
   const int channels = like.in.shape.channels;
   const auto ways = [&](const auto& functions) {
-    return Ways(functions, like, taps, stream, scratch).of(pipeline.steps().front());
+    return Ways(functions, like, taps, stream, scratch).of(step);
   };
   const Type type = like.in.shape.type;
   if (type == Type::u8) return ways(HALOTILE_NPP_FUNCTIONS(8u, 32f));
   if (type == Type::u16) return ways(HALOTILE_NPP_FUNCTIONS(16u, 32f));
   if (type == Type::s16) return ways(HALOTILE_NPP_FUNCTIONS(16s, 32f));
   return ways(HALOTILE_NPP_FUNCTIONS(32f, ));
+}
+
+}  // namespace
+
+std::vector<Way> npp_ways(const Pipeline& pipeline, const Slot& like, Stream stream,
+                          std::deque<Buffer>& scratch) {
+  const std::vector<Step>& steps = pipeline.steps();
+  while (scratch.size() < steps.size()) scratch.emplace_back(Memory::device);
+  if (steps.size() == 1) return ways_for(steps.front(), like, stream, scratch.front());
+
+  // Each way of each step, with each of the others'.
+  std::vector<std::vector<Way>> choices{{}};
+  Shape shape = like.in.shape;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Shape result = Pipeline{steps[i]}.output_of(shape);
+    const Slot between{{nullptr, shape}, {nullptr, result}, like.offset};
+    std::vector<Way> ways = npp_link_ways(steps, i, between, context_of(stream));
+    if (ways.empty()) ways = ways_for(steps[i], between, stream, scratch[i]);
+    std::vector<std::vector<Way>> longer;
+    for (const auto& [before, way] : std::views::cartesian_product(choices, ways))
+      longer.emplace_back(before).push_back(way);
+    choices = std::move(longer);
+    shape = result;
+  }
+  std::vector<Way> ways;
+  for (const std::vector<Way>& chosen : choices) {
+    std::string name = "NPP";
+    for (const Way& way : chosen) name += (&way == chosen.data() ? "" : ",") + way.name.substr(3);
+    ways.push_back({name, in_turn(pipeline, like, [next = chosen.begin()](const Step& /*step*/) mutable {
+                      return next++->call;
+                    })});
+  }
+  return ways;
 }
 
 std::string why_no_npp() { return "no NPP call is known for that step, type or alignment"; }

@@ -17,4 +17,8 @@ inline void require(NppStatus status) {
 /// For Resize and Rotate; empty for other steps.
 std::vector<Way> npp_sampling_ways(const Step& step, const Slot& like, const NppStreamContext& context);
 
+/// For the steps of a chain that have no rows of their own: Gray, and a Gradient with its Threshold.
+std::vector<Way> npp_link_ways(std::span<const Step> steps, std::size_t index, const Slot& like,
+                               const NppStreamContext& context);
+
 }  // namespace halotile::bench

@@ -34,6 +34,9 @@ struct Way {
   std::function<void()> finish = {};  ///< Waits for work that is not on the rig's stream.
 };
 
+/// The array that holds a slot's input.
+using ArrayOf = std::function<const ArrayView&(const Slot&)>;
+
 class Rig {
  public:
   virtual ~Rig() = default;
@@ -49,6 +52,9 @@ class Rig {
   /// What is wrong with `result`, if anything. Both views are packed, in host memory.
   virtual std::optional<std::string> fault(const Pipeline& pipeline, const ConstView& in,
                                            const ConstView& result) = 0;
+
+  /// Only a GPU's rig is asked.
+  virtual ArrayOf copy_into_arrays(Ring& /*ring*/) { return {}; }
 
   /// Ways to copy the bytes of slots like this one.
   virtual std::vector<Way> copies(const Slot& slot) = 0;

@@ -80,6 +80,7 @@ class Ring {
   /// Puts `image` into every slot's input.
   void fill(const ConstView& image, const Shape& output, std::size_t offset);
   Slot next();
+  std::size_t slots() const { return slots_; }
 
  private:
   Memory memory_;

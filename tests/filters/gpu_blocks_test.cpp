@@ -24,12 +24,13 @@ const ConstView& view_behind(unsigned long long texture) {
 }
 
 template <class Sample>
-Sample texel_at(unsigned long long texture, int column, int row) {
+void fetch_parts(unsigned long long texture, int x, int y, Sample (&parts)[4]) {
   const ConstView& view = view_behind(texture);
-  if (column < view.shape.width * view.shape.channels && row < view.shape.height)
-    return view.row<Sample>(row)[column];
-  ADD_FAILURE() << "texel " << column << ", " << row << " is outside the array";
-  return {};
+  const int samples = texel_samples(view.shape.channels);
+  std::ranges::fill(parts, Sample{});
+  ASSERT_TRUE(x * samples < view.shape.width * view.shape.channels && y < view.shape.height)
+      << "texel " << x << ", " << y << " is outside the array";
+  std::copy_n(view.row<Sample>(y) + x * samples, samples, parts);
 }
 
 /// Linear filtering as the CUDA C++ Programming Guide gives it: clamped, with fractions of 8 bits.

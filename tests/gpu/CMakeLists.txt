@@ -1,4 +1,4 @@
-halotile_test(gpu SOURCES routes_test.cpp schedules_test.cpp slot_map_test.cpp streams_test.cpp
+halotile_test(gpu SOURCES arrays_test.cpp fusion_test.cpp routes_test.cpp schedules_test.cpp slot_map_test.cpp streams_test.cpp
               LIBRARIES halotile_test_support halotile_cuda halotile_cpu)
 
 # Links a fake of the few runtime calls in place of the CUDA runtime.

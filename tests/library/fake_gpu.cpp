@@ -156,6 +156,12 @@ void copy(const ConstView& from, const View& to) {
 
 void wait_on(int /*index*/, Stream stream) { wait(stream); }
 
+std::shared_ptr<const CallersArray> adopt(cudaArray* /*array*/, const Shape& /*shape*/) {
+  throw DeviceUnavailable("the fakes have no arrays");
+}
+cudaArray* array_under(unsigned long long /*texture*/) { return nullptr; }
+int holder_of(const CallersArray& /*array*/) { return 0; }
+
 std::unique_ptr<const Program> make_program(const Passes& passes, int index) {
   return std::make_unique<FakeProgram>(passes, index);
 }

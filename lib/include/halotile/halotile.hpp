@@ -1,6 +1,7 @@
 // The whole library. read() and write() need halotile::io at link time.
 #pragma once
 
+#include "halotile/array_view.hpp"
 #include "halotile/bands.hpp"
 #include "halotile/compare.hpp"
 #include "halotile/device.hpp"

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "halotile/array_view.hpp"
 #include "halotile/device.hpp"
 #include "halotile/filters.hpp"
 #include "halotile/frame.hpp"
@@ -86,6 +87,8 @@ class Pipeline {
   /// Throws InvalidArgument before anything is queued.
   void run(const ConstView& in, const View& out, const RunOptions& options = {}) const;
   void run(const ConstView& in, const View& out, Stream stream) const;
+  /// The same on the array's GPU. It never goes in strips.
+  void run(const ArrayView& in, const View& out, Stream stream = nullptr) const;
   /// A batch: `in[i]` into `out[i]`, as above. The images may differ in shape. An output may share bytes only
   /// with its own input.
   void run(std::span<const ConstView> in, std::span<const View> out, const RunOptions& options = {}) const;
