@@ -10,6 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/lanes-inl.hpp"
+#include "kernels/cpu/packing-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -67,6 +68,84 @@ class RunningSums {
   Mask<D> has_earlier_[kMostSteps];
   int steps_ = 0;
 };
+
+#if HWY_TARGET == HWY_AVX2
+/// The same along two rows of u8, one in each half of a vector: here, moves between the halves are slow.
+template <int kChannels>
+class SumsInHalves {
+ public:
+  static constexpr int kStep = 16;
+
+  HWY_INLINE SumsInHalves(const std::int16_t* upper, const std::int16_t* lower)
+      : upper_(upper), lower_(lower) {}
+
+  /// The next kStep sums gain the columns from `x` on, and lose those `span` earlier.
+  HWY_INLINE std::array<Vec256<std::int32_t>, 4> advance(std::ptrdiff_t x, std::ptrdiff_t span) {
+    const Full256<std::int16_t> shorts;
+    const auto columns = [&](std::ptrdiff_t at) HWY_ATTR {
+      return hwy::HWY_NAMESPACE::Combine(shorts, LoadU(Full128<std::int16_t>(), lower_ + at),
+                                         LoadU(Full128<std::int16_t>(), upper_ + at));
+    };
+    const auto first = Sub(columns(x), columns(x - span));
+    const auto second = Sub(columns(x + kStep / 2), columns(x + kStep / 2 - span));
+    return {with(InterleaveLower(shorts, first, first)), with(InterleaveUpper(shorts, first, first)),
+            with(InterleaveLower(shorts, second, second)), with(InterleaveUpper(shorts, second, second))};
+  }
+
+ private:
+  using D = Full256<std::int32_t>;
+
+  HWY_INLINE Vec<D> with(Vec256<std::int16_t> doubled_changes) {
+    constexpr int kLastPixel = kChannels == 1 ? 0xFF : kChannels == 2 ? 0xEE : kChannels == 3 ? 0x79 : 0xE4;
+    Vec<D> changes = ShiftRight<16>(BitCast(D(), doubled_changes));
+    if constexpr (kChannels < 4) changes = Add(changes, ShiftLeftLanes<kChannels>(D(), changes));
+    if constexpr (kChannels == 1) changes = Add(changes, ShiftLeftLanes<2>(D(), changes));
+    return sums_ = Add(Vec<D>{_mm256_shuffle_epi32(sums_.raw, kLastPixel)}, changes);
+  }
+
+  const std::int16_t* upper_;
+  const std::int16_t* lower_;
+  Vec<D> sums_ = Zero(D());
+};
+
+/// `ends` are the last columns of each row's first box.
+template <int kChannels>
+HWY_NOINLINE HWY_FLATTEN void move_across_in_halves(const std::array<const std::int16_t*, kBand>& ends,
+                                                    std::ptrdiff_t span, const Scaling<float>& scaling,
+                                                    Tile& tile) {
+  constexpr int kStep = SumsInHalves<kChannels>::kStep;
+  const Full256<float> d;
+  const Full128<std::uint8_t> half;
+  const Scaling<float> how = only_multiplying(scaling);
+  const auto out = tile.out_rows<std::uint8_t>();
+  const std::ptrdiff_t count = tile.samples();
+  SumsInHalves<kChannels> above(ends[0], ends[1]);
+  SumsInHalves<kChannels> below(ends[2], ends[3]);
+  const auto store = [&](SumsInHalves<kChannels>& rows, std::ptrdiff_t x, std::uint8_t* upper,
+                         std::uint8_t* lower) HWY_ATTR {
+    const auto sums = rows.advance(x, span);
+    const auto bytes =
+        bytes_by_halves([&](int i) HWY_ATTR { return finished(d, ConvertTo(d, sums[i]), how); });
+    StoreU(LowerHalf(half, bytes), half, upper);
+    StoreU(UpperHalf(half, bytes), half, lower);
+  };
+
+  std::ptrdiff_t x = -(span - kChannels + kStep - 1) / kStep * kStep;
+  for (; x < 0; x += kStep) {
+    above.advance(x, span);
+    below.advance(x, span);
+  }
+  for (; x + kStep <= count; x += kStep) {
+    tile.prefetch_at<kStep>(x);
+    store(above, x, out[0] + x, out[1] + x);
+    store(below, x, out[2] + x, out[3] + x);
+  }
+  std::uint8_t tails[kBand][kStep];
+  store(above, x, tails[0], tails[1]);
+  store(below, x, tails[2], tails[3]);
+  for (int line = 0; line < kBand; ++line) std::copy_n(tails[line], count - x, out[line] + x);
+}
+#endif
 
 /// `Column` holds the sum of a column of the box, and the difference of two. `Sum` is the accumulator.
 template <class Sample, class Column, class Sum>
@@ -143,6 +222,13 @@ class BoxSchedule final : public LinearSchedule {
     std::array<const Column*, kBand> ends;  // Of each row's first box.
     for (int line = 0; line < kBand; ++line) ends[line] = columns[line] + lead + halo;
 
+#if HWY_TARGET == HWY_AVX2
+    if constexpr (!kDivides && std::is_same_v<Column, std::int16_t> && std::is_same_v<Sum, float>) {
+      constexpr std::array kWays{move_across_in_halves<1>, move_across_in_halves<2>, move_across_in_halves<3>,
+                                 move_across_in_halves<4>};
+      return kWays.at(tile.channels() - 1)(ends, span, how, tile);
+    }
+#endif
     RunningSums<D> running(tile.channels());
     const auto advance = [&](std::ptrdiff_t x) HWY_ATTR {
       Vec<D> changes[kBand];

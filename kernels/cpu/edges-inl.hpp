@@ -6,7 +6,7 @@
 #define HALOTILE_CPU_EDGES_INL
 #endif
 
-#include "kernels/cpu/lanes-inl.hpp"
+#include "kernels/cpu/packing-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace halotile::kernels::cpu::HWY_NAMESPACE {
@@ -86,8 +86,8 @@ class PlaneRows {
 inline void write_row(const float* values, int count, Type type, std::byte* out) {
   const ScalableTag<float> d;
   with_sample_type(type, [&]<class Sample>(Sample) HWY_ATTR {
-    map_row(d, values, reinterpret_cast<Sample*>(out), count,
-            [d](const float* in, std::ptrdiff_t) HWY_ATTR { return as_sample<Sample>(d, LoadU(d, in)); });
+    map_to_samples(d, values, reinterpret_cast<Sample*>(out), count,
+                   [d](const float* in, std::ptrdiff_t) HWY_ATTR { return LoadU(d, in); });
   });
 }
 

@@ -6,6 +6,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/finish-inl.hpp"
+#include "kernels/cpu/packing-inl.hpp"
 #include "kernels/cpu/sliding-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,15 +30,17 @@ void finish_row(const Linear& linear, const Scaling<Sum>& scaling, const RowOfSu
               return as_sample<Out>(floats, sharpened(floats, load_as(floats, in), blurred, mix));
             });
   } else {
-    map_row(d, first, out, row.count, [=, second = row.second](const Sum* in, std::ptrdiff_t x) HWY_ATTR {
-      if constexpr (kCombine == Combine::magnitude) {
-        // Clang would otherwise take a root's own NaN for the one that is stored.
-        return as_sample<Out>(d, in_register(magnitude(LoadU(d, in), LoadU(d, second + x))));
-      } else {
-        const auto sum = kCombine == Combine::sum ? Add(LoadU(d, in), LoadU(d, second + x)) : LoadU(d, in);
-        return as_sample<Out, kFinite>(d, finished(d, sum, how));
-      }
-    });
+    map_to_samples<kFinite>(
+        d, first, out, row.count, [=, second = row.second](const Sum* in, std::ptrdiff_t x) HWY_ATTR {
+          if constexpr (kCombine == Combine::magnitude) {
+            // Clang would otherwise take a root's own NaN for the one that is stored.
+            return in_register(magnitude(LoadU(d, in), LoadU(d, second + x)));
+          } else {
+            const auto sum =
+                kCombine == Combine::sum ? Add(LoadU(d, in), LoadU(d, second + x)) : LoadU(d, in);
+            return finished(d, sum, how);
+          }
+        });
   }
 }
 

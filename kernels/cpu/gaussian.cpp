@@ -14,6 +14,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/gaussian.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/cpu/packing-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
 #include "kernels/cpu/sliding-inl.hpp"
 
@@ -206,8 +207,8 @@ void sharpen_row(const std::byte* source, const std::uint8_t* blurred, Sharpenin
     });
   }
   const ScalableTag<float> d;
-  map_row(d, first, out, count, [=](const std::uint8_t* in, std::ptrdiff_t x) HWY_ATTR {
-    return as_sample<std::uint8_t, true>(d, sharpened(d, load_as(d, in), load_as(d, blurred + x), mix));
+  map_to_samples<true>(d, first, out, count, [=](const std::uint8_t* in, std::ptrdiff_t x) HWY_ATTR {
+    return sharpened(d, load_as(d, in), load_as(d, blurred + x), mix);
   });
 }
 

@@ -57,11 +57,11 @@ class GeneralSchedule final : public LinearSchedule {
     std::optional<Sums> second;
     if (terms.size() > 1) second.emplace(plans_[1], terms[1], tile);
     while (tile.next_band()) {
-      first.sum_band(rows);
-      if (second) second->sum_band(rows + kBand);
+      Sum* const* sums = first.sum_band(rows);
+      Sum* const* others = second ? second->sum_band(rows + kBand) : nullptr;
       for (int line = 0; line < tile.lines(); ++line) {
-        const Sum* other = second ? rows[kBand + line] : nullptr;
-        finish_(linear(), scaling_, {rows[line], other, tile.in(line), tile.samples()}, tile.out(line));
+        const Sum* other = second ? others[line] : nullptr;
+        finish_(linear(), scaling_, {sums[line], other, tile.in(line), tile.samples()}, tile.out(line));
       }
     }
   }

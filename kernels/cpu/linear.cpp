@@ -1,12 +1,16 @@
 #include "kernels/cpu/linear.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <utility>
 
 namespace halotile::kernels::cpu {
 
 int widest_ring(int rows, int lane_bytes) {
-  constexpr int kRingBytes = 512 << 10;
-  return kRingBytes / ((rows + 4 * kBand) * lane_bytes);
+  static const auto ring_bytes =
+      static_cast<int>(std::clamp(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2, 256L << 10, 512L << 10));
+  return ring_bytes / ((rows + 4 * kBand) * lane_bytes);
 }
 
 bool Tile::next_band() {

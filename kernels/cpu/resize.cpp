@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/resize.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/cpu/packing-inl.hpp"
 #include "kernels/cpu/sampling-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
 
@@ -33,8 +34,9 @@ HWY_INLINE Vec<Floats> with_tap(Vec<Floats> sum, Vec<Floats> weight, Vec<Floats>
   return Add(sum, Mul(weight, sample));
 }
 
-/// kBand lines at once, which share their weights. `kTaps` is 0 where only `taps` knows.
-template <int kTaps, Tap kTap, class Sum>
+/// kBand lines at once, which share their weights. `kTaps` is 0 where only `taps` knows. If all outputs
+/// have the same weights, `kAlike`, every position is summed and the outputs are picked afterwards.
+template <int kTaps, Tap kTap, class Sum, bool kAlike = false>
 void sum_across(const ResizeStrip& strip, int taps, int channels, Lines lines, Sum* const* sums) {
   const Floats d;
   const std::array<const float*, kBand> in{lines[0], lines[1], lines[2], lines[3]};
@@ -48,15 +50,17 @@ void sum_across(const ResizeStrip& strip, int taps, int channels, Lines lines, S
     for (auto& each : sum) each = Zero(d);
     std::ptrdiff_t at = from;
     for (int tap = 0; tap < (kTaps > 0 ? kTaps : taps); ++tap, at += channels, weights += kLanes<Floats>) {
-      const auto weight = Load(d, weights);
+      const auto weight = kAlike ? Set(d, *weights) : Load(d, weights);
       HWY_UNROLL(4)
-      for (int row = 0; row < kBand; ++row)
-        sum[row] = with_tap<kTap>(sum[row], weight, TableLookupLanes(LoadU(d, in[row] + at), choice));
+      for (int row = 0; row < kBand; ++row) {
+        const auto samples = LoadU(d, in[row] + at);
+        sum[row] = with_tap<kTap>(sum[row], weight, kAlike ? samples : TableLookupLanes(samples, choice));
+      }
     }
     HWY_UNROLL(4)
     for (int row = 0; row < kBand; ++row) {
       if constexpr (std::is_same_v<Sum, float>) {
-        StoreU(sum[row], d, out[row] + to);
+        StoreU(kAlike ? TableLookupLanes(sum[row], choice) : sum[row], d, out[row] + to);
       } else {
         // Adding 2^19 leaves the sum's sixteenths in the low bits.
         const auto bits = BitCast(RebindToUnsigned<Floats>(), Add(sum[row], Set(d, 0x1p19F)));
@@ -79,18 +83,20 @@ HWY_FLATTEN void sum_down(Lines rows, const float* weights, int taps, const Scal
     weight[tap] = Set(d, weights[tap]);
   }
   const auto write = [&](const Scaling<float> how) HWY_ATTR {
-    map_row(d, rows[0], reinterpret_cast<Sample*>(out), count, [&](const float*, std::ptrdiff_t x) HWY_ATTR {
-      __builtin_prefetch(next + x * sizeof(Sample));
-      auto sum = Zero(d);
-      if constexpr (kTaps > 0) {
-        HWY_UNROLL(8)
-        for (int tap = 0; tap < kTaps; ++tap) sum = with_tap<kTap>(sum, weight[tap], LoadU(d, row[tap] + x));
-      } else {
-        for (int tap = 0; tap < taps; ++tap)
-          sum = with_tap<kTap>(sum, Set(d, weights[tap]), LoadU(d, rows[tap] + x));
-      }
-      return as_sample<Sample, true>(d, finished(d, sum, how));
-    });
+    map_to_samples<true>(d, rows[0], reinterpret_cast<Sample*>(out), count,
+                         [&](const float*, std::ptrdiff_t x) HWY_ATTR {
+                           __builtin_prefetch(next + x * sizeof(Sample));
+                           auto sum = Zero(d);
+                           if constexpr (kTaps > 0) {
+                             HWY_UNROLL(8)
+                             for (int tap = 0; tap < kTaps; ++tap)
+                               sum = with_tap<kTap>(sum, weight[tap], LoadU(d, row[tap] + x));
+                           } else {
+                             for (int tap = 0; tap < taps; ++tap)
+                               sum = with_tap<kTap>(sum, Set(d, weights[tap]), LoadU(d, rows[tap] + x));
+                           }
+                           return finished(d, sum, how);
+                         });
   };
   Scaling<float> plain = only_multiplying(finish);
   if (!finish.half_up) return write(plain);
@@ -337,15 +343,16 @@ Loops<float> float_loops(const Resizing& how) {
   Loops<float> loops{&sum_across<0, Tap::unfused, float>, &sum_down<0, Tap::unfused, Sample>};
   if (how.sums == Resizing::fused) {
     loops = with_window(how.across, [](auto taps) {
-      return Loops<float>{&sum_across<taps, Tap::fused, float>, &sum_down<taps, Tap::fused, Sample>};
+      constexpr bool kHalves = taps == 5;
+      return Loops<float>{&sum_across<taps, Tap::fused, float, kHalves>, &sum_down<taps, Tap::fused, Sample>};
     });
   } else if (how.across.taps == Axis::shares && std::is_same_v<Sample, float>) {
     loops.across = &sum_across<0, Tap::guarded, float>;
   } else if (how.across.taps == Axis::blocks) {
     // Weights of 1 give the same, fused or not.
-    loops.across = how.across.step == 2   ? &sum_across<2, Tap::fused, float>
-                   : how.across.step == 3 ? &sum_across<3, Tap::fused, float>
-                                          : &sum_across<0, Tap::fused, float>;
+    loops.across = how.across.step == 2   ? &sum_across<2, Tap::fused, float, true>
+                   : how.across.step == 3 ? &sum_across<3, Tap::fused, float, true>
+                                          : &sum_across<0, Tap::fused, float, true>;
   }
   if (SummingResizer<float>::goes_down_first(how)) loops.down = &sum_down<1, Tap::fused, Sample>;
   return loops;

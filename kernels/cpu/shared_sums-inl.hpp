@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/cpu/lanes-inl.hpp"
 #include "kernels/cpu/linear.hpp"
@@ -103,15 +104,18 @@ class SharedSums {
     sum_group();
   }
 
-  void sum_band(Sum* const* out) {
+  /// Only a band that lies in two groups is copied to `out`.
+  Sum* const* sum_band(Sum* const* out) {
     read_band();
     for (int line = 0; line < tile_.lines(); ++line) {
       if (next_ == kGroup) {
         next_ = 0;
         sum_group();
       }
+      if (line == 0 && next_ + kBand <= kGroup) return runs_.rows() + std::exchange(next_, next_ + kBand);
       std::copy_n(runs_.rows()[next_++], tile_.samples(), out[line]);
     }
+    return out;
   }
 
  private:

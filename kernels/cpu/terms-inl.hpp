@@ -133,9 +133,10 @@ class TwoPasses {
     for (int row = 1; row < term.size.height; row += kBand) across_.read_band(ring_.push(kBand));
   }
 
-  void sum_band(Sum* const* out) {
+  Sum* const* sum_band(Sum* const* out) {
     across_.read_band(ring_.push(kBand));
     sum_down<Products<Sum>, Sum>(plan_.down, {ring_.rows(), out, tile_.samples()}, tile_);
+    return out;
   }
 
  private:
@@ -173,11 +174,15 @@ class Grid {
     for (int row = 1; row < term.size.height; ++row) read_row();
   }
 
-  void sum_band(Sum* const* out) {
+  Sum* const* sum_band(Sum* const* out) {
     for (int row = 0; row < kBand; ++row) read_row();
     const Band<Lane, Sum> band{ring_.rows(), out, tile_.samples()};
-    if (plan_.sparse.empty() || rows_until_finite_ > 0) return sum_down<Tap, Sum>(plan_.all, band, tile_);
-    sum_sparse<Tap, Sum>(plan_.sparse, band, tile_);
+    if (plan_.sparse.empty() || rows_until_finite_ > 0) {
+      sum_down<Tap, Sum>(plan_.all, band, tile_);
+    } else {
+      sum_sparse<Tap, Sum>(plan_.sparse, band, tile_);
+    }
+    return out;
   }
 
  private:
