@@ -28,6 +28,8 @@ if(NOT DEFINED ENV{CUDAHOSTCXX} AND NOT CMAKE_CUDA_COMPILER_LOADED)
   find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-12 g++-13 g++-14 g++-15)
 endif()
 enable_language(CUDA)
+# Programs would otherwise link the C++ runtime of nvcc's older host compiler.
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_EXTENSIONS OFF)
 find_package(CUDAToolkit 12 REQUIRED)
