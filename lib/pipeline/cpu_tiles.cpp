@@ -24,7 +24,8 @@ using Input = kernels::Window<const std::byte>;
 // Tiles are wide, since memory is quickest in long runs and every schedule pays to start a row.
 constexpr int kTileRowBytes = 32 << 10;
 constexpr int kTileRows = 96;
-constexpr int kHalosInTile = 8;  // Across a tile, so that little work is repeated.
+constexpr int kRowStartPixels = 256;  // What starting a row in every pass costs, roughly.
+constexpr int kHalosInTile = 8;       // Across a tile, so that little work is repeated.
 
 Rect grown(const Rect& tile, const Halo& halo, Size image) {
   const Point first{std::max(tile.x - halo.left, 0), std::max(tile.y - halo.top, 0)};
@@ -102,8 +103,9 @@ CpuTiles::CpuTiles(Passes passes, Passes if_opaque)
 
 void CpuTiles::run(const Job& job, int threads) const {
   const Halo& halo = weighted_.halos[0];
-  const kernels::cpu::Tiling tiling{
-      .widest = job.out.rect.width, .halo = {2 * halo.left, 2 * halo.top}, .pixel_cycles = pixel_cycles_};
+  const kernels::cpu::Tiling tiling{.widest = job.out.rect.width,
+                                    .halo = {2 * halo.left + kRowStartPixels, 2 * halo.top},
+                                    .pixel_cycles = pixel_cycles_};
   kernels::cpu::for_each_tile(job.out.rect, tiling, threads, [&](Rect region) { run_region(job, region); });
 }
 
