@@ -1,8 +1,9 @@
 // How the sampling kernels load and store.
 //
 // This and the two files of blocks that follow it have no include guard. The GPU, and the host in tests,
-// include them after resize_taps-inl.hpp in the same way, and after cuda/sampling.hpp, with these two
+// include them after resize_taps-inl.hpp in the same way, and after cuda/sampling.hpp, with these
 // declared:
+//   void prefetch_bytes(first, bytes)
 //   void fetch_parts(texture, x, y, Sample (&parts)[4])
 //   void blend_texels(texture, x, y, float (&pixel)[kChannels])
 //

@@ -65,6 +65,7 @@ struct WarpArguments {
   Warping how;
   const float* table = nullptr;
   bool aligned = false;  ///< Each pixel of 1, 2 or 4 channels lies at a multiple of its size.
+  Size prefetched;       ///< Pixels around a tile's centre in the input; empty for none.
 };
 
 /// The texture unit has no format for three channels.
@@ -112,16 +113,31 @@ inline ResizeArguments resize_arguments(const Pass& pass, const Job& job, unsign
   return args;
 }
 
+/// The box that an affine map makes of a tile, unless it skips so many pixels that most would not be used.
+inline Size box_under_tile(const Warping& how) {
+  constexpr Size kTile = WarpArguments::kTile;
+  const auto side = [&](int first) {
+    return std::abs(how.matrix[first]) * kTile.width + std::abs(how.matrix[first + 1]) * kTile.height +
+           static_cast<float>(how.taps);
+  };
+  const bool is_dense = how.map == Warping::affine && std::max(side(0), side(3)) <= 2 * kTile.height;
+  static const bool off = std::getenv("HT_NOPRE") != nullptr;
+  if (off) return {};  // TUNE
+  return is_dense ? Size{static_cast<int>(side(0)), static_cast<int>(side(3))} : Size{};
+}
+
 /// `table` holds a Mapped pass's positions.
 inline WarpArguments warp_arguments(const Pass& pass, const Job& job, unsigned long long texture,
                                     const float* table) {
   const Size size{job.out.rect.width, job.out.rect.height};
   const int multiple = pass.in.channels == 3 ? size_of(pass.in.type) : pass.in.pixel_bytes();
+  const Warping how = warping_of(*sampling_of(pass), job.image, size);
   return {.in = {job.in.data, static_cast<int>(job.in.pitch), texture, pass.in.channels},
           .out = {job.out, size, WarpArguments::kTile},
-          .how = warping_of(*sampling_of(pass), job.image, size),
+          .how = how,
           .table = table,
-          .aligned = texture == 0 && rows_lie_at(multiple, job.in) && rows_lie_at(multiple, job.out)};
+          .aligned = texture == 0 && rows_lie_at(multiple, job.in) && rows_lie_at(multiple, job.out),
+          .prefetched = texture == 0 ? box_under_tile(how) : Size{}};
 }
 
 }  // namespace halotile::kernels::cuda

@@ -9,8 +9,25 @@ struct WarpBlock {
   using Pixel = Bundle<Sample, kChannels>;
   struct Shared {};
 
-  static HALOTILE_MATH void prepare(const Arguments& /*args*/, Shared& /*shared*/, Point /*corner*/,
-                                    int /*thread*/) {}
+  /// A thread's pixels wait for memory one after another, so the rows under the whole tile are asked for
+  /// first.
+  static HALOTILE_MATH void prepare(const Arguments& args, Shared& /*shared*/, Point corner, int thread) {
+    const Size span = args.prefetched;
+    if (thread >= span.height) return;
+    float x = 0;
+    float y = 0;
+    project(One<float>{}, args.how, as_float(corner.x + Arguments::kTile.width / 2),
+            as_float(corner.y + Arguments::kTile.height / 2), x, y);
+    float unused = 0;
+    const int left = nearest_int(first_tap(One<float>{}, x, 1, unused)) - span.width / 2;
+    const int row = nearest_int(first_tap(One<float>{}, y, 1, unused)) - span.height / 2 + thread;
+    const int first = Max(left, 0);
+    const int pixels = Min(left + span.width, args.how.image.width) - first;
+    if (row < 0 || row >= args.how.image.height || pixels <= 0) return;
+    prefetch_bytes(args.in.data + std::int64_t{row} * args.in.pitch + first * int{sizeof(Pixel)},
+                   pixels * int{sizeof(Pixel)});
+  }
+
   static HALOTILE_MATH void gather(const Arguments& /*args*/, Shared& /*shared*/, Point /*corner*/,
                                    int /*thread*/) {}
 

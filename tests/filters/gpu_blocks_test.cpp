@@ -33,6 +33,11 @@ void fetch_parts(unsigned long long texture, int x, int y, Sample (&parts)[4]) {
   std::copy_n(view.row<Sample>(y) + x * samples, samples, parts);
 }
 
+/// Reads both ends, so that a range outside a fenced image faults.
+void prefetch_bytes(const volatile std::byte* first, int bytes) {
+  [[maybe_unused]] const std::byte ends[] = {first[0], first[bytes - 1]};
+}
+
 /// Linear filtering as the CUDA C++ Programming Guide gives it: clamped, with fractions of 8 bits.
 template <int kChannels>
 void blend_texels(unsigned long long texture, float x, float y, float (&pixel)[kChannels]) {
