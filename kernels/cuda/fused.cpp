@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace halotile::kernels::cuda {
 namespace {
@@ -23,11 +22,6 @@ int plane_bytes_of(const StageList& list, int tile_height) {
   }
   return rows * kPlanePitch;
 }
-
-int tuned(const char* name, int otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : otherwise;
-}  // TUNE
 
 }  // namespace
 
@@ -57,9 +51,7 @@ void FusedSchedule::launch_some(std::span<const Job> jobs, cudaStream_t stream) 
     }
     return tiles;
   };
-  static const int kHeight = tuned("HT_H", kTileHeight), kTune = tuned("HT_T", 1);
-  args.tune = kTune;  // TUNE
-  int tiles = place_tiles(kHeight);
+  int tiles = place_tiles(kTileHeight);
   while (args.tile_height > kChunk &&
          (tiles < gpu_.multiprocessors || list_.planes * args.plane_bytes > gpu_.tile_bytes()))
     tiles = place_tiles(std::max(args.tile_height - kChunk, kChunk));

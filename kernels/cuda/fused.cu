@@ -301,7 +301,7 @@ __global__ void __launch_bounds__(kBandedThreads, 4)
                       {tile.x - list.halo - kApron, tile.y - list.margin.height},
                       tile,
                       image.size};
-  if (args.tune & 1) prefetch(planes, image, list);
+  prefetch(planes, image, list);
   load(planes, image, list);
 
   int result = 0;

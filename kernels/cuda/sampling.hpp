@@ -121,8 +121,6 @@ inline Size box_under_tile(const Warping& how) {
            static_cast<float>(how.taps);
   };
   const bool is_dense = how.map == Warping::affine && std::max(side(0), side(3)) <= 2 * kTile.height;
-  static const bool off = std::getenv("HT_NOPRE") != nullptr;
-  if (off) return {};  // TUNE
   return is_dense ? Size{static_cast<int>(side(0)), static_cast<int>(side(3))} : Size{};
 }
 

@@ -94,7 +94,6 @@ struct FusedArguments {
   const uint4* bands = nullptr;
   Units units;
   int tile_height = 0;
-  int tune = 1;
   int plane_bytes = 0;
   int count = 0;
   std::array<FusedImage, kCapacity> images;

@@ -59,7 +59,6 @@ kernels::cuda::Gpu ready_gpu(const GpuInfo& info) {
 /// A texture unit gives fewer samples a clock than the L1 cache does, so most passes are quicker after a
 /// copy.
 bool is_quicker_from_array(const kernels::Pass& pass) {
-  if (const char* forced = std::getenv("HT_DIRECT")) return *forced == '1';  // TUNE
   const kernels::Sampling* how = kernels::sampling_of(pass);
   return how != nullptr && how->is_warp() && kernels::warp_taps(how->kernel) <= 2;
 }

@@ -1,6 +1,5 @@
 #include "lib/gpu/launches.hpp"
 
-#include <cstdlib>
 #include <utility>
 
 #include "kernels/cuda/fused.hpp"
@@ -17,11 +16,11 @@ Launches launches_for(const Passes& passes, const kernels::cuda::Gpu& gpu) {
   while (of_pass.size() < passes.size()) {
     const kernels::Pass& first = passes[of_pass.size()];
     const auto fusion = kernels::cuda::longest_fusion(passes, of_pass.size(), gpu);
-    const std::size_t count = fusion && !std::getenv("HT_NOFUSE") ? fusion->passes : 1;  // TUNE
+    const std::size_t count = fusion ? fusion->passes : 1;
     kernels::Pass& pass = launched.emplace_back(passes[of_pass.size() + count - 1]);
     pass.in = first.in;
     pass.source = renumbered(first.source);
-    if (count > 1 || (fusion && std::getenv("HT_ALLFUSE"))) {  // TUNE
+    if (count > 1) {
       pass.second.reset();
       schedules.push_back(std::make_unique<kernels::cuda::FusedSchedule>(*fusion, gpu));
     } else {
