@@ -124,8 +124,8 @@ HWY_NOINLINE HWY_FLATTEN void move_across_in_halves(const std::array<const std::
   const auto store = [&](SumsInHalves<kChannels>& rows, std::ptrdiff_t x, std::uint8_t* upper,
                          std::uint8_t* lower) HWY_ATTR {
     const auto sums = rows.advance(x, span);
-    const auto bytes =
-        bytes_by_halves([&](int i) HWY_ATTR { return finished(d, ConvertTo(d, sums[i]), how); });
+    const auto bytes = packed_by_halves<std::uint8_t>(
+        [&](int i) HWY_ATTR { return finished(d, ConvertTo(d, sums[i]), how); });
     StoreU(LowerHalf(half, bytes), half, upper);
     StoreU(UpperHalf(half, bytes), half, lower);
   };

@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/point.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/cpu/packing-inl.hpp"
 #include "kernels/cpu/schedules-inl.hpp"
 #include "kernels/cpu/streaming-inl.hpp"
 
@@ -20,9 +21,11 @@ template <class In, class Out>
 void rescale_row(const Pass& pass, const std::byte* in, const std::byte* /*second*/, std::byte* out,
                  int pixels) {
   const ScalableTag<float> d;
-  stream_row(d, reinterpret_cast<const In*>(in), reinterpret_cast<Out*>(out), pixels * pass.in.channels,
-             [d, how = std::get<Rescale>(pass.operation)](const In* samples, std::ptrdiff_t)
-                 HWY_ATTR { return as_sample<Out>(d, rescaled(d, load_as(d, samples), how)); });
+  const auto* const from = reinterpret_cast<const In*>(in);
+  auto* const to = reinterpret_cast<Out*>(out);
+  const auto value = [d, how = std::get<Rescale>(pass.operation)](const In* samples, std::ptrdiff_t)
+                         HWY_ATTR { return rescaled(d, load_as(d, samples), how); };
+  map_to_samples(d, from, to, pixels * pass.in.channels, prefetching(d, from, to, value));
 }
 
 template <int kChannels, class D>

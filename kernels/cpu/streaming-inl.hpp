@@ -26,14 +26,20 @@ HWY_INLINE void prefetch(const Sample* samples, std::ptrdiff_t bytes_ahead) {
     __builtin_prefetch(reinterpret_cast<const std::byte*>(samples) + bytes_ahead + at);
 }
 
-/// As map_row, from an image to an image.
+/// `map`, prefetching both rows as it goes.
 template <int kStride = 1, class D, class In, class Out, class Map>
-HWY_INLINE void stream_row(D d, const In* in, Out* out, int count, Map map, Ahead ahead = {}) {
-  map_row<kStride>(d, in, out, count, [=](const In* samples, std::ptrdiff_t x) HWY_ATTR {
+HWY_INLINE auto prefetching(D, const In* in, Out* out, Map map, Ahead ahead = {}) {
+  return [=](const In* samples, std::ptrdiff_t x) HWY_ATTR {
     prefetch<kStride * kLanes<D>>(in + x * kStride, ahead.in);
     prefetch<kLanes<D>>(out + x, ahead.out);
     return map(samples, x);
-  });
+  };
+}
+
+/// As map_row, from an image to an image.
+template <int kStride = 1, class D, class In, class Out, class Map>
+HWY_INLINE void stream_row(D d, const In* in, Out* out, int count, Map map, Ahead ahead = {}) {
+  map_row<kStride>(d, in, out, count, prefetching<kStride>(d, in, out, map, ahead));
 }
 
 HWY_INLINE void stream_bytes(const std::byte* in, std::byte* out, int count, Ahead ahead = {}) {
