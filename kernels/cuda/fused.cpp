@@ -4,11 +4,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace halotile::kernels::cuda {
 namespace {
 
-constexpr int kTileHeight = 64;
+constexpr int kTallestTile = 64;
+
+/// The height at which blurs waste the least on their last chunk of rows.
+int tile_height_of(const StageList& list) {
+  const auto rows_per_row = [&](int height) {
+    int rows = height + 2 * list.margin.height;
+    for (const Stage& stage : std::span(list.stages).first(list.count))
+      rows += round_up(height + 2 * stage.margin.height, stage.kind == Stage::blur ? kChunk : 1);
+    return static_cast<double>(rows) / height;
+  };
+  return std::ranges::min(std::views::iota(kTallestTile - kChunk + 1, kTallestTile + 1), {}, rows_per_row);
+}
 
 /// Blurs and medians take whole chunks of rows, and so read and write below what is needed.
 int plane_bytes_of(const StageList& list, int tile_height) {
@@ -26,7 +38,7 @@ int plane_bytes_of(const StageList& list, int tile_height) {
 }  // namespace
 
 FusedSchedule::FusedSchedule(const Fusion& fusion, const Gpu& gpu)
-    : passes_(fusion.passes), list_(fusion.list), gpu_(gpu) {
+    : passes_(fusion.passes), list_(fusion.list), tile_height_(tile_height_of(list_)), gpu_(gpu) {
   if (!fusion.bands.empty())
     bands_.emplace(std::as_bytes(std::span(fusion.bands)), Coefficients::Place::global);
 }
@@ -51,7 +63,7 @@ void FusedSchedule::launch_some(std::span<const Job> jobs, cudaStream_t stream) 
     }
     return tiles;
   };
-  int tiles = place_tiles(kTileHeight);
+  int tiles = place_tiles(tile_height_);
   while (args.tile_height > kChunk &&
          (tiles < gpu_.multiprocessors || list_.planes * args.plane_bytes > gpu_.tile_bytes()))
     tiles = place_tiles(std::max(args.tile_height - kChunk, kChunk));

@@ -24,6 +24,7 @@ class FusedSchedule final : public Schedule {
 
   std::size_t passes_;
   StageList list_;
+  int tile_height_;
   Gpu gpu_;
   std::optional<Coefficients> bands_;
 };

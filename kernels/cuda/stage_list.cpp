@@ -67,8 +67,12 @@ class Stager {
     }
     list.halo = stages.empty() ? 0 : round_up(stages.front().margin.width, 16);
     list.planes = give_planes(stages);
-    const bool fits = list.halo <= kWidestMargin.width && list.margin.height <= kWidestMargin.height &&
-                      list.planes <= kMostPlanes;
+    // A median is bound by arithmetic, so its repeated margin costs more than a trip through memory saves,
+    // unless that trip is the luma's.
+    const bool repays = stages.size() == 1 || list.channels < list.input_channels ||
+                        !std::ranges::contains(stages, Stage::median, &Stage::kind);
+    const bool fits = repays && list.halo <= kWidestMargin.width &&
+                      list.margin.height <= kWidestMargin.height && list.planes <= kMostPlanes;
     return fits ? std::optional(std::move(fusion)) : std::nullopt;
   }
 

@@ -24,7 +24,7 @@ struct WarpBlock {
     const int first = Max(left, 0);
     const int pixels = Min(left + span.width, args.how.image.width) - first;
     if (row < 0 || row >= args.how.image.height || pixels <= 0) return;
-    prefetch_bytes(args.in.data + std::int64_t{row} * args.in.pitch + first * int{sizeof(Pixel)},
+    prefetch_bytes(args.in.data + std::int64_t{row} * args.in.pitch + std::ptrdiff_t{first} * sizeof(Pixel),
                    pixels * int{sizeof(Pixel)});
   }
 
@@ -72,6 +72,10 @@ struct WarpBlock {
       if constexpr (kFiltered) {
         return filtered(args, from_x, from_y);
       } else if (args.aligned) {
+        if constexpr (kReadsWords) {
+          if (left >= kWordSlack && left <= how.image.width - kTaps - kWordSlack)
+            return from_words(args, left, top, fraction_x, fraction_y);
+        }
         return interpolated(fraction_x, fraction_y, [&](int i, int j) {
           return (reinterpret_cast<const Pixel*>(row_of<Sample>(args.in, top + j)) + left)[i];
         });
@@ -84,6 +88,29 @@ struct WarpBlock {
     return interpolated(fraction_x, fraction_y, [&](int i, int j) {
       return pixel_at(args, columns[i], border_index(top + j, how.image.height, how.border));
     });
+  }
+
+  /// Each load of a warp meets several cache lines, so small pixels come in the whole words around their row.
+  static constexpr int kRowBytes = kTaps * sizeof(Pixel);
+  static constexpr bool kReadsWords = sizeof(Sample) == 1 && kChannels % 2 == 1 && kRowBytes >= 4;
+  static constexpr int kWordSlack = 6 / kChannels;  // Pixels that those words may reach beyond the row.
+
+  static HALOTILE_MATH Pixel from_words(const Arguments& args, int left, int top, float fraction_x,
+                                        float fraction_y) {
+    const auto read_row = [&](int j, float* samples) {
+      const Sample* const first = row_of<Sample>(args.in, top + j) + std::ptrdiff_t{left} * kChannels;
+      const int offset = static_cast<int>(reinterpret_cast<std::uintptr_t>(first) % 4);
+      const auto* const words = reinterpret_cast<const std::uint32_t*>(first - offset);
+      HALOTILE_UNROLL(24)
+      for (int i = 0; i < kRowBytes; ++i) {
+        const auto four =
+            static_cast<std::uint32_t>((std::uint64_t{words[i / 4 + 1]} << 32 | words[i / 4]) >> 8 * offset);
+        samples[i] = as_float(static_cast<Sample>(four >> i % 4 * 8));
+      }
+    };
+    float sums[kChannels];
+    interpolate<kTaps>(One<float>{}, fraction_x, fraction_y, read_row, sums);
+    return rounded(sums, 1);
   }
 
   /// `read(i, j)` gives the window's pixels.

@@ -123,7 +123,7 @@ class GpuProgram final : public Program {
   void run_together(std::span<const kernels::Job> jobs, Stream stream) const override {
     const ProfilerRange range;
     const OnDevice current(gpu_.index);
-    for_batches_->launch_batch(jobs, stream);
+    if (for_batches_) for_batches_->launch_batch(jobs, stream);
   }
 
   std::size_t scratch_bytes(const Shape& input) const override {
@@ -189,7 +189,7 @@ class GpuProgram final : public Program {
     const Texels texels = texels_for(array.shape);
     const int sample_bytes = size_of(array.shape.type);
     if (texels.part_bytes != sample_bytes || texels.bytes != array.texel_samples * sample_bytes) return 0;
-    return (texels.filtered ? *array.filtered : array.plain).object();
+    return (texels.filtered && array.filtered ? *array.filtered : array.plain).object();
   }
 
   /// The chain's images, and the most that any launch needs beside them.

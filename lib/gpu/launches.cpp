@@ -20,7 +20,7 @@ Launches launches_for(const Passes& passes, const kernels::cuda::Gpu& gpu) {
     kernels::Pass& pass = launched.emplace_back(passes[of_pass.size() + count - 1]);
     pass.in = first.in;
     pass.source = renumbered(first.source);
-    if (count > 1) {
+    if (fusion && count > 1) {
       pass.second.reset();
       schedules.push_back(std::make_unique<kernels::cuda::FusedSchedule>(*fusion, gpu));
     } else {

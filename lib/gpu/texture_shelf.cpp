@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <list>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "halotile/error.hpp"
@@ -24,7 +23,7 @@ struct TexturedArray {
 
   Key key;
   cudaArray_t array = nullptr;
-  std::optional<Texture> texture;
+  std::unique_ptr<Texture> texture;
   cudaEvent_t idle = nullptr;  ///< Follows the last work that used the array.
   cudaStream_t last_stream = nullptr;
 
@@ -57,7 +56,7 @@ struct TexturedArray {
     const cudaChannelFormatDesc format{bits(0), bits(1), bits(2), bits(3),
                                        floats ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned};
     check(cudaMallocArray(&array, &format, key.texels.width, key.texels.height), kDoing);
-    texture.emplace(array, key.form.filtered);
+    texture = std::make_unique<Texture>(array, key.form.filtered);
     check(cudaEventCreateWithFlags(&idle, cudaEventDisableTiming), kDoing);
   }
 };

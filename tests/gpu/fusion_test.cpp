@@ -59,7 +59,8 @@ TEST(Fusion, TakesChainsOfSmallEightBitPasses) {
   EXPECT_EQ(passes_in_first_launch(
                 pipeline_of({gray, {"gaussian", "1.4"}, {"gradient", "sobel"}, {"threshold", "100"}}), rgb),
             4);
-  EXPECT_EQ(passes_in_first_launch(pipeline_of({{"median", "3"}, {"unsharp", "1.5"}}), rgb), 2);
+  EXPECT_EQ(passes_in_first_launch(pipeline_of({{"median", "3"}, {"unsharp", "1.5"}}), rgb), 1);
+  EXPECT_EQ(passes_in_first_launch(pipeline_of({gray, {"median", "3"}, {"unsharp", "1.5"}}), rgb), 3);
   EXPECT_EQ(
       passes_in_first_launch(pipeline_of({gray, {"gaussian", "1"}, {"adaptive", "15"}, {"open", "3"}}), rgb),
       6);
@@ -152,8 +153,11 @@ TEST_F(GpuFusion, RandomChainsGiveTheCpusBytes) {
 }
 
 TEST_F(GpuFusion, LargeImagesTakeTheTallestTiles) {
-  for (int turn = 0; turn < 40 && !HasFailure(); ++turn)
-    expect_the_cpus_bytes(random_chain(1 + turn % 4), {{1920 + turn % 3, 1025 + turn, 1 + below(4)}}, false);
+  for (int turn = 0; turn < 40 && !HasFailure(); ++turn) {
+    const int channels = 1 + below(4);
+    expect_the_cpus_bytes(random_chain(1 + turn % 4), {{1920 / channels + turn % 3, 2000 + turn, channels}},
+                          false);
+  }
 }
 
 TEST_F(GpuFusion, BatchesOfMixedShapesGiveEachImagesOwnResult) {
@@ -166,7 +170,7 @@ TEST_F(GpuFusion, BatchesOfMixedShapesGiveEachImagesOwnResult) {
 }
 
 TEST_F(GpuFusion, AChainOrABatchMayWorkInPlace) {
-  const Pipeline pipeline = pipeline_of({{"median", "3"}, {"unsharp", "1.5"}});
+  const Pipeline pipeline = pipeline_of({{"open", "3"}, {"unsharp", "1.5"}});
   const Frame image = random_image({400, 300, 3});
   Frame alone = Frame::copy_of(image, Memory::device);
   Frame batched = Frame::copy_of(image, Memory::device);
